@@ -1,0 +1,23 @@
+"""The public API: the only layer that the notebook and the command line call."""
+
+from dse.api.catalogue import catalogue, starter
+from dse.api.design import Design, verify
+from dse.api.problem import Problem, load
+from dse.api.result import Result
+from dse.api.stored import open
+from dse.export.verification import Verification
+from dse.search.screen import Progress, quiet
+
+__all__ = [
+    "Design",
+    "Problem",
+    "Progress",
+    "Result",
+    "Verification",
+    "catalogue",
+    "load",
+    "open",
+    "quiet",
+    "starter",
+    "verify",
+]

@@ -1,0 +1,134 @@
+"""A design-space exploration: a kernel's workload on a device, and what to optimise."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dse.api.design import Design
+from dse.api.result import Result
+from dse.api.tables import model_table
+from dse.core.errors import SpecError, under
+from dse.core.schema import whole_number
+from dse.core.space import Space, read_values
+from dse.core.spec import Spec
+from dse.core.task import Task
+from dse.core.yaml_file import YamlFile
+from dse.kernels import find_kernel
+from dse.search.diagnosis import nothing_feasible
+from dse.search.screen import BLOCK, Progress, Screening, model_at, quiet, screen
+
+if TYPE_CHECKING:
+    import optuna
+    import pandas as pd
+
+MAX_SWEEP = 20_000_000
+_MAX_SAMPLED = 1 << 22
+
+
+class Problem:
+    """Takes a spec's keys as arguments: `Problem(kernel="gemm", device="kv260", workload=...)`."""
+
+    def __init__(self, **spec: Any) -> None:
+        self._resolve(spec, Path())
+
+    @classmethod
+    def from_spec(cls, spec: Any, folder: Path = Path()) -> Self:
+        """From a spec as a mapping, whose paths are relative to `folder`."""
+        problem = cls.__new__(cls)
+        problem._resolve(spec, folder)
+        return problem
+
+    def _resolve(self, data: Any, folder: Path) -> None:
+        spec = Spec.parse(data, folder)
+        with under("kernel"):
+            kernel_type = find_kernel(spec.kernel)
+        self.task = Task(spec, kernel_type, folder.absolute())
+        self._screening: Screening | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of designs in the space."""
+        return self.task.space.size
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The spec, with every default filled in."""
+        return self.task.resolved()
+
+    def design(self, **params: Any) -> Design:
+        """One design, in the space or not. Parameters left out get good defaults."""
+        return Design(self.task, self.task.design(params))
+
+    def sweep(self, **values: Any) -> "pd.DataFrame":
+        """The model's metrics for every combination of `values`; the rest take defaults."""
+        grid = Space(read_values(self.task.kernel.parameters, values))
+        if grid.size > MAX_SWEEP:
+            raise SpecError(
+                f"a sweep stops at {MAX_SWEEP:,} designs, not {grid.size:,}; use screen()"
+            )
+        blocks = grid.blocks(BLOCK, in_order=True)
+        return model_table(self.task, (self.task.complete(block.columns) for block in blocks))
+
+    def screen(self, *, progress: Progress = quiet) -> "pd.DataFrame":
+        """The model's Pareto front over the whole space. `attrs["exact"]` is false if it is not."""
+        screening = self._screened(progress)
+        if len(screening.points) == 0:
+            raise nothing_feasible(self.task)
+        front = model_table(self.task, [self.task.space.columns(screening.points)])
+        front.attrs["exact"] = screening.exact
+        return front
+
+    def _screened(self, progress: Progress) -> Screening:
+        self._screening = self._screening or screen(self.task, progress)
+        return self._screening
+
+    def sample(self, count: int, seed: int = 0) -> list[Design]:
+        """Distinct random designs that are feasible by the model; fewer if there are no more."""
+        points = self._feasible_points(count, seed)
+        return [Design(self.task, self.task.space.params(point)) for point in points]
+
+    def _feasible_points(self, count: int, seed: int) -> Any:
+        with under("count"):
+            if (count := whole_number(count)) < 1:
+                raise SpecError(f"must be at least 1, not {count}")
+        drawn = 4 * count
+        while True:
+            points = self.task.space.random(drawn, np.random.default_rng(seed))
+            parts = np.array_split(points, -(-len(points) // BLOCK))
+            points = np.vstack([part[model_at(self.task, part)["feasible"]] for part in parts])
+            if len(points) >= count or drawn >= min(self.size, _MAX_SAMPLED):
+                break
+            drawn *= 8
+        if len(points) == 0 and len(points := self._screened(quiet).points) == 0:
+            raise nothing_feasible(self.task)
+        return points[:count]
+
+    def search(
+        self, out: str | PathLike[str] | None = None, *, progress: Progress = quiet
+    ) -> Result:
+        """Runs the study. With `out`, it is stored in that folder, and resumed from it."""
+        from dse.search.study import search
+
+        folder = None if out is None else Path(out)
+
+        def keep(study: "optuna.Study") -> None:
+            if folder:
+                Result(self, study, folder).write_tables(folder)
+
+        study = search(self.task, lambda: self._screened(progress), folder, progress, keep)
+        result = Result(self, study, folder)
+        result.picked()  # raises if nothing is feasible
+        return result
+
+    def __repr__(self) -> str:
+        task = self.task
+        return f"Problem({task.kernel.name} on {task.platform.device.name}, {self.size:,} designs)"
+
+
+def load(path: str | PathLike[str]) -> Problem:
+    """Reads a YAML spec."""
+    file = YamlFile.read(Path(path))
+    with file.blamed():
+        return Problem.from_spec(file.data, file.path.parent)

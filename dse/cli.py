@@ -1,0 +1,144 @@
+"""The command line. Commands import what they need as they run, so that `--help` is instant."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import dse
+from dse.core.errors import DseError, SpecError
+
+app = typer.Typer(
+    help="Design-space exploration for FPGA accelerators.\n\n"
+    "Exit status: 0 done, 1 a check failed or no design is feasible, 2 bad input.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set a parameter; repeatable.")
+]
+Force = Annotated[bool, Option("--force", help="Overwrite an export that you have edited.")]
+
+
+def _params(settings: list[str] | None) -> dict[str, Any]:
+    from dse.core.yaml_file import parse_value
+
+    params = {}
+    for setting in settings or []:
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not value or name in params:
+            raise SpecError("give each parameter once, as NAME=VALUE", place=f"--set {setting}")
+        params[name] = parse_value(value)
+    return params
+
+
+def _failed(error: DseError | OSError) -> int:
+    """Prints the error, and gives the exit status for it."""
+    message = str(error)
+    if isinstance(error, OSError):
+        message = ": ".join(filter(None, [error.filename2 or error.filename, error.strerror]))
+    print(f"error: {message}", file=sys.stderr)
+    return 2 if isinstance(error, SpecError | OSError) else 1
+
+
+@app.command()
+def run(
+    specs: Annotated[list[Path], Argument(metavar="SPEC...")],
+    out: Annotated[Path, Option(help="Results go to OUT/<the spec's name>/.")] = Path("results"),
+    force: Force = False,
+) -> None:
+    """Search, export the pick and verify the export."""
+    from dse.ui import batch, terminal
+
+    for spec in specs:
+        problem = dse.load(spec)
+        print(f"{spec}: {problem.size:,} designs", file=sys.stderr)
+        with terminal.progress_display() as progress:
+            outcome = batch.run(problem, out / spec.stem, force=force, progress=progress)
+        terminal.print_outcome(outcome)
+
+
+@app.command("eval")
+def evaluate(
+    spec: Path,
+    settings: Settings = None,
+    fidelity: Annotated[str, Option(help="model, sim, rtl or synth.")] = "model",
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Evaluate one design."""
+    design = dse.load(spec).design(**_params(settings))
+    metrics = design.evaluate(fidelity)
+    if as_json:
+        found = {"params": design.params, "metrics": dict(metrics), "fidelity": metrics.fidelity}
+        print(json.dumps(found, indent=2))
+    else:
+        print(design, metrics, *(f"It misses {miss}" for miss in design.misses(fidelity)), sep="\n")
+
+
+@app.command()
+def export(
+    source: Annotated[Path, Argument(metavar="SPEC_OR_RESULT")],
+    out: Annotated[Path, Option(help="The folder to write.")],
+    target: Annotated[str | None, Option(help="Default: the kernel's own.")] = None,
+    pick: Annotated[str | None, Option(help="knee, or an objective's name.")] = None,
+    settings: Settings = None,
+    force: Force = False,
+) -> None:
+    """Export one design.
+
+    It is the pick of a result, or of a spec's search, changed by any --set. A spec with --set and
+    no --pick is not searched: the other parameters take their defaults, as in `dse eval`.
+    """
+    from dse.ui.terminal import progress_display
+
+    params = _params(settings)
+    result = dse.open(source) if source.is_dir() else None
+    problem = result.problem if result else dse.load(source)
+    if target:
+        problem.task.target(target)
+    if not result and (pick or not params):
+        with progress_display() as progress:
+            result = problem.search(progress=progress)
+    picked = result.pick(pick).params if result else {}
+    design = problem.design(**picked | {name.lower(): value for name, value in params.items()})
+    print(f"{design}\nwritten to {design.export(out, target, force=force)}")
+    for miss in design.misses("sim"):
+        print(f"It misses {miss}")
+
+
+@app.command()
+def verify(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Simulate an export's files against their golden vectors."""
+    print(f"building and simulating {folder}", file=sys.stderr)
+    print(dse.verify(folder))
+
+
+@app.command()
+def init(kernel: str) -> None:
+    """Print a commented starter spec."""
+    from dse.api import starter
+
+    print(starter(kernel), end="")
+
+
+@app.command("list")
+def list_all() -> None:
+    """List the kernels, parameters, metrics and devices."""
+    from dse.api import catalogue
+    from dse.ui.terminal import print_table
+
+    for title, rows in catalogue().items():
+        print_table(title, rows)
+
+
+def main() -> None:
+    try:
+        app()
+    except (DseError, OSError) as error:
+        sys.exit(_failed(error))

@@ -1,0 +1,1 @@
+"""Specs, spaces, metrics, devices and the Kernel protocol. Nothing here names a kernel."""

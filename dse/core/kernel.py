@@ -1,0 +1,138 @@
+"""The Kernel protocol: all that the search, the exports and the interfaces know of a kernel."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from numpy.typing import NDArray
+
+from dse.core.devices import Platform
+from dse.core.hardware import Case, Hardware, Job
+from dse.core.metrics import Metric
+from dse.core.schema import Section
+from dse.core.space import Columns, Parameter, Params
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Inputs = dict[str, NDArray[Any]]
+# Each stage's busy spells: rows of (first cycle, one past the last).
+Spells = dict[str, NDArray[Any]]
+Workload = TypeVar("Workload", bound=Section)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One simulation on data."""
+
+    output: NDArray[Any] = field(repr=False)
+    cycles: int
+    fidelity: str
+    spells: Callable[[], Spells] = field(repr=False)
+
+    @cached_property
+    def timeline(self) -> "pd.DataFrame":
+        return timeline_frame(self.spells())
+
+
+def timeline_frame(spells: Spells) -> "pd.DataFrame":
+    """A row for each spell: `stage`, and `start` and `end` in cycles."""
+    import pandas as pd
+
+    frames = [
+        pd.DataFrame({"stage": stage, "start": times[:, 0], "end": times[:, 1]})
+        for stage, times in spells.items()
+    ]
+    return pd.concat(frames).query("end > start").reset_index(drop=True)
+
+
+class Kernel(ABC, Generic[Workload]):
+    """A family of designs, for one workload on one platform. This much makes it searchable."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    version: ClassVar[int]  # raised when any figure changes, so that old trials are not reused
+    workload_type: type[Workload]
+    parameters: ClassVar[tuple[Parameter, ...]]
+    metrics: ClassVar[tuple[Metric, ...]]
+    objectives: ClassVar[tuple[str, ...]]  # minimised when the spec names none
+    starter: ClassVar[str]  # the `workload` and `space` of `dse init`
+    fidelities: ClassVar[tuple[str, ...]] = ("model",)
+    flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
+    interfaces: ClassVar[tuple[str, ...]] = ("memory",)
+    targets: ClassVar[tuple[str, ...]] = ()  # the first is the default
+
+    def __init__(self, workload: Workload, platform: Platform) -> None:
+        self.workload = workload
+        self.platform = platform
+
+    @abstractmethod
+    def ranges(self) -> dict[str, list[Any]]:
+        """The values to search, for each parameter that the spec leaves out."""
+
+    @abstractmethod
+    def complete(self, given: Columns) -> Columns:
+        """All parameters: those given, and good defaults derived from them."""
+
+    def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
+        """Pairs of (where a structure is legal, why it is not elsewhere)."""
+        return ()
+
+    @abstractmethod
+    def model(self, designs: Columns) -> Columns:
+        """The `model` fidelity."""
+
+    def best_case(self, designs: Columns) -> Columns:
+        """A quicker `model`, in which the `flattered` metrics may be too good but never too bad.
+
+        Screening skips the designs that lose even so.
+        """
+        return self.model(designs)
+
+
+class SimulatedKernel(Kernel[Workload]):
+    """A kernel with a cycle-accurate, bit-exact simulation."""
+
+    fidelities: ClassVar[tuple[str, ...]] = ("model", "sim")
+
+    @abstractmethod
+    def inputs(self, given: dict[str, Any]) -> Inputs:
+        """Checks the user's arrays. With none given: the workload's data, or else random data."""
+
+    @abstractmethod
+    def reference(self, inputs: Inputs) -> NDArray[Any]:
+        """The right output, in plain NumPy."""
+
+    @abstractmethod
+    def measure(self, params: Params) -> dict[str, Any]:
+        """The metrics of the `sim` fidelity, as fast as they can be had."""
+
+    @abstractmethod
+    def spells(self, params: Params) -> Spells:
+        """When each stage is busy in `sim`."""
+
+    @abstractmethod
+    def simulate(self, params: Params, inputs: Inputs) -> Run: ...
+
+    @abstractmethod
+    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
+        """`cycles`, with the metrics that follow from it."""
+
+
+class RtlKernel(SimulatedKernel[Workload]):
+    """A kernel with SystemVerilog, which gives it `rtl`, `synth` and the Verilog export."""
+
+    fidelities: ClassVar[tuple[str, ...]] = ("model", "sim", "rtl", "synth")
+    targets: ClassVar[tuple[str, ...]] = ("verilog",)
+
+    @abstractmethod
+    def hardware(self, params: Params) -> Hardware: ...
+
+    @abstractmethod
+    def job(self, params: Params, inputs: Inputs) -> Job: ...
+
+    @abstractmethod
+    def cases(self, params: Params) -> list[Case]:
+        """The export's test vectors: the workload or a part of it, then the corner cases."""

@@ -1,0 +1,97 @@
+"""What can be measured of a design, and how far each figure can be trusted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FIDELITIES = ("model", "sim", "rtl", "synth")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    doc: str
+    unit: str = ""
+    whole: bool = True
+    # For a metric that is a word: the model's column holds indices into these.
+    words: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    def readable(self, column: NDArray[Any]) -> NDArray[Any]:
+        """A column of the model, as users see it."""
+        if self.words:
+            return np.take(np.array(self.words, object), column)
+        return column.astype(np.int64 if self.whole else np.float64)
+
+
+TIMING = (
+    Metric("cycles", "Cycles", "from start to the last write's response"),
+    Metric("latency_us", "Latency", "cycles at the spec's clock", "µs", whole=False),
+    Metric("macs", "MACs", "multiply-accumulates that the workload needs"),
+    Metric(
+        "utilization",
+        "Utilisation",
+        "share of the multipliers' cycles doing those, 0 to 1",
+        whole=False,
+    ),
+    Metric("dram_bytes", "Memory traffic", "read and written, in whole bus words", "bytes"),
+)
+AREA = (
+    Metric("lut", "LUTs", "look-up tables, with those used as RAM or shift registers"),
+    Metric("ff", "Flip-flops", "registers outside DSPs and block RAM"),
+    Metric("dsp", "DSPs", "multiplier blocks"),
+    Metric(
+        "bram", "Block RAM", "the device's own blocks; 36 Kb tiles on AMD", "blocks", whole=False
+    ),
+    Metric("uram", "UltraRAM", "288 Kb blocks", "blocks"),
+)
+FMAX = Metric(
+    "fmax_mhz", "Fmax", "routed by nextpnr; from `synth` on ECP5 only", "MHz", whole=False
+)
+
+
+def bound_metric(*limits: str) -> Metric:
+    return Metric("bound", "Bound", f"what limits the design: {', '.join(limits)}", words=limits)
+
+
+def show(value: Any) -> str:
+    """A figure as people read it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return str(value)
+
+
+class Metrics(Mapping[str, Any]):
+    """Figures by name. `fidelity[name]` says where each came from; unknown ones are missing."""
+
+    def __init__(self, values: Mapping[str, Any], fidelity: Mapping[str, str]) -> None:
+        self._values = dict(values)
+        self.fidelity = dict(fidelity)
+
+    def refined(self, values: Mapping[str, Any], fidelity: str) -> "Metrics":
+        return Metrics({**self, **values}, self.fidelity | dict.fromkeys(values, fidelity))
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        width = max(map(len, self), default=0)
+        return "\n".join(
+            f"{name:<{width}}  {show(value):>14}  {self.fidelity[name]}"
+            for name, value in self.items()
+        )

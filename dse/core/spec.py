@@ -1,0 +1,61 @@
+"""A spec as the user writes it. `Task` checks it against its kernel."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from dse.core.devices import Bandwidth, Clock, Device, Latency, Platform, find_device
+from dse.core.errors import choose
+from dse.core.metrics import FIDELITIES
+from dse.core.schema import Count, Positive, Section, Whole, Words, one_of
+
+FORMAT = 1
+SAMPLERS = ("guided", "tpe", "nsga2", "random")
+
+
+class Memory(Section):
+    latency: Latency | None = None
+    gb_per_s: Bandwidth | None = None
+
+
+def _memory(given: Any) -> Any:
+    return choose("memory", given, ["ideal"]) if isinstance(given, str) else Memory.parse(given)
+
+
+class Search(Section):
+    sampler: Annotated[str, one_of("sampler", *SAMPLERS)] = "guided"
+    fidelity: Annotated[str, one_of("fidelity", *FIDELITIES)] = "sim"
+    trials: Count = 300
+    seed: Annotated[Whole, Field(lt=2**32)] = 0
+    timeout_s: Positive | None = None
+    storage: str | None = None
+
+
+class Export(Section):
+    pick: str = "knee"
+    targets: Words | None = None
+
+
+class Spec(Section):
+    format: Annotated[Count, Field(le=FORMAT)] = FORMAT
+    kernel: str
+    device: Annotated[Device, BeforeValidator(find_device)]
+    clock_mhz: Clock | None = None
+    memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
+    interface: str = "memory"
+    workload: dict[str, Any]
+    space: dict[str, Any] = Field(default_factory=dict)
+    minimize: Words = Field(default_factory=list)
+    maximize: Words = Field(default_factory=list)
+    constraints: Words = Field(default_factory=list)
+    search: Search = Search()
+    export: Export = Export()
+
+    def platform(self) -> Platform:
+        device, memory = self.device, self.memory
+        clock_mhz = self.clock_mhz or device.clock_mhz
+        if isinstance(memory, str):
+            return Platform(device, clock_mhz, latency=1, gb_per_s=None)
+        return Platform(
+            device, clock_mhz, memory.latency or device.latency, memory.gb_per_s or device.gb_per_s
+        )

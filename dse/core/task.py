@@ -1,0 +1,191 @@
+"""A spec checked against its kernel, with every default filled in."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.constraints import device_limits, parse_constraint
+from dse.core.devices import devices
+from dse.core.errors import Infeasible, SpecError, choose, under
+from dse.core.files import digest
+from dse.core.kernel import Kernel
+from dse.core.metrics import FMAX, show
+from dse.core.space import Columns, Params, Space, as_columns, read_values, shape_of
+from dse.core.spec import Spec
+
+
+class Task:
+    def __init__(self, spec: Spec, kernel_type: type[Kernel[Any]], folder: Path) -> None:
+        self.spec, self.folder = spec, folder
+        self.platform = spec.platform()
+        with under("workload"):
+            workload = kernel_type.workload_type.parse(spec.workload, folder)
+        self.kernel = kernel = kernel_type(workload, self.platform)
+        self.metrics = {metric.name: metric for metric in kernel.metrics}
+        with under("interface"):
+            self.interface = choose(f"{kernel.name} interface", spec.interface, kernel.interfaces)
+        with under("search", "fidelity"):
+            self.fidelity(spec.search.fidelity)
+        with under("space"):
+            ranges = kernel.ranges() | read_values(kernel.parameters, spec.space)
+        self.space = Space({p.name: ranges[p.name] for p in kernel.parameters})
+        # +1 to minimise, -1 to maximise
+        self.objectives = self._objectives() or dict.fromkeys(kernel.objectives, 1)
+        self.constraints = []
+        for index, text in enumerate(spec.constraints):
+            with under("constraints", index):
+                self.constraints.append(parse_constraint(text, self.metrics, self.platform))
+                self._check_measured(self.constraints[-1].metric)
+        self.limits = self.constraints + device_limits(self.platform)
+        with under("export", "pick"):
+            self.pick = choose("pick", spec.export.pick, ["knee", *self.objectives])
+        with under("export", "targets"):
+            targets = kernel.targets[:1] if spec.export.targets is None else spec.export.targets
+            self.targets = [self.target(name) for name in targets]
+
+    def _objectives(self) -> dict[str, int]:
+        objectives: dict[str, int] = {}
+        for key, sign in (("minimize", 1), ("maximize", -1)):
+            for index, word in enumerate(getattr(self.spec, key)):
+                with under(key, index):
+                    name = choose("metric", word, self.metrics)
+                    if name in objectives:
+                        raise SpecError(f"{name} is already an objective")
+                    if self.metrics[name].words:
+                        raise SpecError(f"{name} is a word; constrain it with == instead")
+                    self._check_measured(name)
+                objectives[name] = sign
+        return objectives
+
+    def _check_measured(self, metric: str) -> None:
+        routed = self.spec.search.fidelity == "synth" and self.platform.device.family == "ecp5"
+        if metric == FMAX.name and not routed:
+            raise SpecError(f"{metric} is known only with `fidelity: synth` on an ECP5 device")
+
+    def fidelity(self, word: str) -> str:
+        return choose(f"{self.kernel.name} fidelity", word, self.kernel.fidelities)
+
+    def target(self, word: str) -> str:
+        return choose(f"{self.kernel.name} target", word, self.kernel.targets)
+
+    def complete(self, given: Columns) -> Columns:
+        """All parameters: those given, then the spec's fixed values, then the kernel's defaults."""
+        columns = self.kernel.complete(as_columns(self.space.fixed) | given)
+        return {name: np.asarray(columns[name]) for name in self.space.values}
+
+    def design(self, given: Mapping[str, Any]) -> Params:
+        """The parameters of one design, which must be legal but need not lie in the space."""
+        values = read_values(self.kernel.parameters, given)
+        for name, listed in values.items():
+            if len(listed) > 1:
+                raise SpecError("a design takes one value; a sweep takes many", (name,))
+        columns = self.complete({name: np.array(listed) for name, listed in values.items()})
+        for legal, reason in self.kernel.rules(columns):
+            if not np.all(legal):
+                raise Infeasible(reason)
+        return {name: column.item() for name, column in columns.items()}
+
+    def model(self, designs: Columns) -> Columns:
+        """The model's metrics, with `legal` and `feasible`."""
+        return self._judged(designs, self.kernel.model(designs))
+
+    def best_case(self, designs: Columns) -> Columns:
+        """Like `model`, but it may be kinder to a design in every objective and constraint."""
+        wanted = [*self.objectives.items(), *((c.metric, c.sign) for c in self.constraints)]
+        flattered = dict(self.kernel.flattered)
+        kinder = all(flattered.get(metric, sign) == sign for metric, sign in wanted)
+        return self._judged(
+            designs, (self.kernel.best_case if kinder else self.kernel.model)(designs)
+        )
+
+    def _judged(self, designs: Columns, metrics: Columns) -> Columns:
+        legal = np.ones(shape_of(designs), bool)
+        for holds, _ in self.kernel.rules(designs):
+            legal &= holds
+        feasible = legal.copy()
+        for limit in self.limits:
+            if limit.metric in metrics:
+                feasible &= limit.holds(metrics[limit.metric])
+        return metrics | {"legal": legal, "feasible": feasible}
+
+    def excesses(self, metrics: Mapping[str, Any]) -> dict[str, NDArray[np.float64]]:
+        """How far each limit is missed, for the limits whose metric is known."""
+        return {
+            limit.text: limit.excess(self._as_number(limit.metric, metrics[limit.metric]))
+            for limit in self.limits
+            if limit.metric in metrics
+        }
+
+    def misses(self, metrics: Mapping[str, Any]) -> list[str]:
+        """The limits that one design breaks, each with its figure."""
+        excesses = self.excesses(metrics)
+        broken = (limit for limit in self.limits if excesses.get(limit.text, 0) > 0)
+        return [f"{limit.text}, with {show(metrics[limit.metric])}" for limit in broken]
+
+    def _as_number(self, metric: str, value: Any) -> Any:
+        return self.metrics[metric].words.index(value) if isinstance(value, str) else value
+
+    def costs(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
+        """The objectives that are among `metrics`, signed so that less is better."""
+        return {
+            name: metrics[name] if sign > 0 else -metrics[name]
+            for name, sign in self.objectives.items()
+            if name in metrics
+        }
+
+    def resolved(self, place: Callable[[Path], str] = str) -> dict[str, Any]:
+        """A spec that means the same whatever the defaults become. `place` names its files.
+
+        The storage URL is left out, since it may hold a password.
+        """
+        device, platform = self.platform.device, self.platform
+        memory = {"latency": platform.latency, "gb_per_s": platform.gb_per_s}
+        spec = {
+            "format": self.spec.format,
+            "kernel": self.kernel.name,
+            "device": device.name if devices().get(device.name) == device else device.model_dump(),
+            "clock_mhz": platform.clock_mhz,
+            "memory": "ideal" if platform.gb_per_s is None else memory,
+            "interface": self.interface,
+            "workload": self.kernel.workload.model_dump(
+                mode="json", exclude_none=True, context={"place": place}
+            ),
+            "space": {name: _compact(values) for name, values in self.space.values.items()},
+            "minimize": [name for name, sign in self.objectives.items() if sign > 0],
+            "maximize": [name for name, sign in self.objectives.items() if sign < 0],
+            "constraints": [constraint.text for constraint in self.constraints],
+            "search": self.spec.search.model_dump(exclude_none=True, exclude={"storage"}),
+            "export": {"pick": self.pick, "targets": self.targets},
+        }
+        return {key: value for key, value in spec.items() if value != []}
+
+    @cached_property
+    def portable(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """The resolved spec with its files named by content, and those files."""
+        files: dict[str, bytes] = {}
+
+        def place(path: Path) -> str:
+            content = path.read_bytes()
+            name = f"inputs/{digest(content)}{path.suffix}"
+            files[name] = content
+            return name
+
+        return self.resolved(place), files
+
+
+def even_step(values: list[Any]) -> int | None:
+    """The step between whole numbers that are evenly spaced."""
+    if any(type(value) is not int for value in values):
+        return None
+    steps = set(np.diff(values).tolist())
+    return steps.pop() if len(steps) == 1 else None
+
+
+def _compact(values: list[Any]) -> Any:
+    if len(values) > 3 and (step := even_step(values)):
+        return {"min": values[0], "max": values[-1], "step": step}
+    return values[0] if len(values) == 1 else list(values)

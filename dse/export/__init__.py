@@ -1,0 +1,34 @@
+"""Export targets. Each is a module with `files` and `verify`, named as the user names it."""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from dse.core.errors import choose
+from dse.core.metrics import Metrics
+from dse.core.space import Params
+from dse.core.task import Task
+from dse.export.folder import read_manifest, write_export
+from dse.export.verification import Verification
+
+TARGETS = ("verilog",)
+
+
+def _target(name: str) -> ModuleType:
+    return import_module(f"dse.export.{choose('target', name, TARGETS)}")
+
+
+def export(
+    task: Task, params: Params, metrics: Metrics, target: str, folder: Path, *, force: bool
+) -> None:
+    files, details = _target(target).files(task, params, metrics)
+    spec, inputs = task.portable
+    design = {"spec": spec, "params": params, "metrics": dict(metrics)}
+    manifest = {"target": target, **design, "fidelity": metrics.fidelity, **details}
+    write_export(folder, files | inputs, manifest, force=force)
+
+
+def verify(folder: Path) -> Verification:
+    manifest = read_manifest(folder)
+    verification: Verification = _target(manifest["target"]).verify(folder, manifest)
+    return verification

@@ -1,0 +1,66 @@
+"""The `rtl` and `synth` fidelities. Both work on the very files that the Verilog export writes."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from dse.core.devices import RESOURCES
+from dse.core.files import cached, digest, write_whole
+from dse.core.kernel import Inputs, Run
+from dse.core.space import Params, as_columns
+from dse.core.task import Task
+from dse.export.testbench import run_cases
+from dse.export.verilog import Sources, time_limit
+from dse.tools.cxxrtl import simulator
+from dse.tools.nextpnr import routed_fmax
+from dse.tools.yosys import resources, yosys, yosys_version
+
+
+@contextmanager
+def _scratch(files: dict[str, bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            write_whole(Path(folder, name), content)
+        yield Path(folder)
+
+
+def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, int]:
+    """The run, whose timeline shows the bus, and the bytes that crossed the bus."""
+    sources = Sources(task, params)
+    program = simulator(sources.rtl(), sources.top, sources.testbench())
+    job = sources.kernel.job(params, inputs)
+    limit = time_limit(task.kernel.model(as_columns(params))["cycles"].item())
+    with _scratch(sources.vectors(job, time_limit=limit)) as folder:
+        [outcome] = run_cases(program, [folder])
+        output = job.output.view(np.fromfile(folder / "result.bin", np.uint8)).copy()
+        rows = np.loadtxt(folder / "timeline.txt", str, ndmin=2)
+    spells = {stage: rows[rows[:, 0] == stage, 1:].astype(int) for stage in ("load", "store")}
+    return Run(output, outcome.cycles, "rtl", lambda: spells), outcome.dram_bytes
+
+
+def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, float]:
+    """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr."""
+    sources, device, clock_mhz = (
+        Sources(task, params),
+        task.platform.device,
+        task.platform.clock_mhz,
+    )
+    files = sources.rtl() | sources.render("scripts/synth.ys")
+    route = route and device.family == "ecp5"
+    key = digest(yosys_version(), route and [device.model_dump(), clock_mhz], *files.values())
+    with cached("synth", key) as stored:
+        if not stored.exists():
+            with _scratch(files) as folder:
+                commands = ["script scripts/synth.ys", "flatten", "tee -q -o stat.json stat -json"]
+                yosys(commands + ["write_json netlist.json"] * route, folder)
+                cells = json.loads((folder / "stat.json").read_bytes())["design"]
+                found = resources(device.family, cells["num_cells_by_type"])
+                if route and all(found[name] <= getattr(device, name) for name in RESOURCES):
+                    found["fmax_mhz"] = routed_fmax(folder / "netlist.json", device.part, clock_mhz)
+            write_whole(stored, json.dumps(found))
+        figures: dict[str, float] = json.loads(stored.read_bytes())
+    return figures

@@ -1,0 +1,128 @@
+// An AXI4 memory with a latency, and a bandwidth that reads and writes share. Reads go first.
+#pragma once
+
+#include <deque>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "dut.hpp"
+
+class AxiMemory {
+ public:
+  static constexpr uint64_t kWord = 1 << 20;  // `rate` counts 1/kWord of a bus word a cycle
+
+  std::vector<uint8_t> bytes;
+  uint64_t latency = 1, rate = 2 * kWord;
+  bool stalls = false;  // hold every channel up at random
+  uint64_t now = 0, last_response = 0, words_moved = 0;
+  struct Spell { uint64_t start, end; };
+  std::vector<Spell> reading, writing;
+
+  void restart() {
+    now = credit_ = words_moved = 0;
+    w_ready_ = false;
+    reading.clear();
+    writing.clear();
+  }
+
+  bool quiet() const {
+    return !r_valid_ && reads_.empty() && writes_.empty() && beats_.empty() && responses_.empty();
+  }
+
+  // Before the clock edge.
+  void drive(Dut &dut) {
+    dut.m_axi_arready = go();
+    dut.m_axi_awready = go();
+    dut.m_axi_wready = w_ready_ && go();
+    dut.m_axi_rvalid = r_valid_;
+    dut.m_axi_rlast = r_last_;
+    if (r_valid_) std::memcpy(dut.m_axi_rdata.bytes(), &bytes[r_address_], kBusBytes);
+    b_valid_ = b_valid_ || (!responses_.empty() && responses_.front() <= now && go());
+    dut.m_axi_bvalid = b_valid_;
+  }
+
+  // With the signals settled: takes this cycle's handshakes, and plans the next cycle.
+  void sample(const Dut &dut) {
+    if (dut.m_axi_arvalid && dut.m_axi_arready) reads_.push_back(burst(dut.m_axi_araddr, dut.m_axi_arlen));
+    if (dut.m_axi_awvalid && dut.m_axi_awready) writes_.push_back(burst(dut.m_axi_awaddr, dut.m_axi_awlen));
+    if (r_valid_ && dut.m_axi_rready) {
+      r_valid_ = false;
+      note(reading);
+    }
+    if (dut.m_axi_wvalid && dut.m_axi_wready) {
+      Beat &beat = beats_.emplace_back();
+      std::memcpy(beat.data, dut.m_axi_wdata.bytes(), sizeof beat.data);
+      std::memcpy(beat.strobes, dut.m_axi_wstrb.bytes(), sizeof beat.strobes);
+      beat.last = dut.m_axi_wlast;
+      w_ready_ = false;
+      note(writing);
+    }
+    if (b_valid_ && dut.m_axi_bready) {
+      b_valid_ = false;
+      responses_.pop_front();
+      last_response = now;
+    }
+    while (!writes_.empty() && !beats_.empty()) commit();
+    spend_bandwidth();
+    ++now;
+  }
+
+ private:
+  struct Burst { uint64_t address, beats, due; };
+  struct Beat { uint8_t data[kBusBytes], strobes[(kBusBytes + 7) / 8]; bool last; };
+
+  Burst burst(uint64_t address, uint64_t len) const {
+    const uint64_t end = address + (len + 1) * kBusBytes;
+    if (address % kBusBytes) throw std::runtime_error("a burst is not aligned to the bus");
+    if (address / 4096 != (end - 1) / 4096) throw std::runtime_error("a burst crosses 4 KB");
+    if (end > bytes.size() || end < address) throw std::runtime_error("a burst lies outside the data");
+    return {address, len + 1, now + latency};
+  }
+
+  void commit() {
+    Burst &burst = writes_.front();
+    const Beat &beat = beats_.front();
+    for (size_t i = 0; i < kBusBytes; ++i)
+      if (beat.strobes[i / 8] >> i % 8 & 1) bytes[burst.address + i] = beat.data[i];
+    burst.address += kBusBytes;
+    if (beat.last != (--burst.beats == 0)) throw std::runtime_error("WLAST does not match AWLEN");
+    if (beat.last) {
+      responses_.push_back(now + latency);
+      writes_.pop_front();
+    }
+    beats_.pop_front();
+  }
+
+  void spend_bandwidth() {
+    credit_ = std::min(credit_, kWord) + rate;
+    if (!r_valid_ && !reads_.empty() && reads_.front().due <= now + 1 && credit_ >= kWord && go()) {
+      Burst &burst = reads_.front();
+      credit_ -= kWord;
+      r_valid_ = true;
+      r_address_ = burst.address;
+      r_last_ = --burst.beats == 0;
+      burst.address += kBusBytes;
+      if (r_last_) reads_.pop_front();
+    }
+    if (!w_ready_ && credit_ >= kWord) {
+      credit_ -= kWord;
+      w_ready_ = true;
+    }
+  }
+
+  void note(std::vector<Spell> &spells) {
+    ++words_moved;
+    if (spells.empty() || spells.back().end + 16 < now) spells.push_back({now, now});
+    spells.back().end = now + 1;
+  }
+
+  bool go() { return !stalls || random_() % 4 != 0; }
+
+  std::deque<Burst> reads_, writes_;
+  std::deque<Beat> beats_;
+  std::deque<uint64_t> responses_;
+  uint64_t credit_ = 0, r_address_ = 0;
+  bool r_valid_ = false, r_last_ = false, w_ready_ = false, b_valid_ = false;
+  std::minstd_rand random_;
+};

@@ -1,0 +1,64 @@
+"""The operands: the user's, the sample that we ship, or random ones."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dse.core.errors import SpecError, under, unknown
+from dse.core.formats import exactly, quantised
+from dse.core.kernel import Inputs
+from dse.kernels.gemm.workload import VIT_SAMPLE, GemmWorkload
+from dse.kernels.shared.samples import read_arrays, vit_head
+
+
+def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
+    return {"a": (workload.m, workload.k), "b": (workload.k, workload.n)}
+
+
+def checked(workload: GemmWorkload, given: dict[str, Any]) -> Inputs:
+    for name in given.keys() - {"a", "b"}:
+        raise SpecError(unknown("input", name, "ab"))
+    inputs = {}
+    for name, shape in shapes(workload).items():
+        with under(name):
+            if name not in given:
+                raise SpecError("is missing; give both a and b")
+            inputs[name] = exactly(given[name], workload.operand)
+            if inputs[name].shape != shape:
+                raise SpecError(f"has shape {inputs[name].shape}, but the workload needs {shape}")
+    return inputs
+
+
+def random_inputs(workload: GemmWorkload) -> Inputs:
+    rng, limits = np.random.default_rng(0), np.iinfo(workload.operand)
+    return {
+        name: rng.integers(limits.min, limits.max, shape, workload.operand, endpoint=True)
+        for name, shape in shapes(workload).items()
+    }
+
+
+def extreme_inputs(workload: GemmWorkload) -> Inputs:
+    """Random, but the first rows of A and columns of B give the largest sums of either sign."""
+    inputs, limits = random_inputs(workload), np.iinfo(workload.operand)
+    for lines in (inputs["a"], inputs["b"].T):
+        lines[0], lines[1] = limits.min, limits.max
+    return inputs
+
+
+def workload_inputs(workload: GemmWorkload) -> Inputs:
+    """What `workload.data` names, or else random operands."""
+    if workload.data is None:
+        return random_inputs(workload)
+    with under("workload", "data"):
+        if isinstance(workload.data, Path):
+            return checked(workload, read_arrays(workload.data))
+        head = vit_head()
+        a, b = head["q"], head["k"].T
+        if workload.m > len(a) or workload.k > len(b) or workload.n > len(a):
+            size = f"{len(a)} × {len(b)} × {len(a)}"
+            raise SpecError(f"{VIT_SAMPLE} is only {size}; leave `data` out for random operands")
+        return {
+            "a": quantised(a[: workload.m, : workload.k], workload.operand),
+            "b": quantised(b[: workload.k, : workload.n], workload.operand),
+        }

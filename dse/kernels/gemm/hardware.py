@@ -1,0 +1,72 @@
+"""The RTL of a design, and how a job lies in its memory."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dse.core.devices import Device
+from dse.core.hardware import Argument, Hardware, Job, Region
+from dse.core.kernel import Inputs
+from dse.kernels import shared
+from dse.kernels.gemm.geometry import STORE_QUEUE, Geometry
+from dse.kernels.gemm.workload import GemmWorkload
+from dse.kernels.shared.arithmetic import round_up
+
+_SHARED = "fifo ram delay gearbox axi_bursts axi_reader axi_writer tile_axis tile_rows control"
+_OWN = "pe column array transpose operand_buffer result_buffer sequencer core loader storer engine"
+_SOURCES = [shared.RTL / f"dse_{name}.sv" for name in _SHARED.split()] + [
+    Path(__file__).parent / "rtl" / f"gemm_{name}.sv" for name in _OWN.split()
+]
+_DERIVED = (
+    "rows cols tile_m tile_k tile_n bus_bytes buffers bits sum_bits c_bits group banks block_gap "
+    "free_lead dsp_margin a_row_words row_words a_depth b_depth c_depth size_bits"
+)
+_FILLER = 0xA5  # not zero, so that a test notices hardware that uses the padding
+
+
+def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hardware:
+    g = geometry
+    parameters = {name.upper(): int(getattr(g, name)) for name in _DERIVED.split()} | {
+        "SIGNED": int(workload.operand.kind == "i"),
+        "ADDR_BITS": device.address_bits,
+        "OUTSTANDING": shared.OUTSTANDING,
+        "STORE_QUEUE": STORE_QUEUE,
+    }
+    arguments = [
+        *(Argument(name, f"address of {name.upper()}", bits=64) for name in "abc"),
+        Argument("m", "rows of A and C, 1 to 16,777,215"),
+        Argument("k", "columns of A and rows of B, 1 to 65,535"),
+        Argument("n", "columns of B and C, 1 to 16,777,215"),
+        Argument("tile_m", f"tile along M, 1 to {g.tile_m}", default=g.tile_m),
+        Argument("tile_k", f"tile along K, 1 to {g.tile_k}", default=g.tile_k),
+        Argument("tile_n", f"tile along N, 1 to {g.tile_n}", default=g.tile_n),
+    ]
+    usage = (
+        f"It computes C = A·B. A (M × K) and B (K × N) hold `{workload.operand}`, and C (M × N) "
+        f"holds `{workload.result}`. Each is row-major and little-endian. It starts, and "
+        f"each of its rows starts, at a multiple of {g.bus_bytes} bytes: rows are padded to that. "
+        "The padding of A and B may hold anything, and that of C is not written."
+    )
+    return Hardware("gemm_engine", _SOURCES, parameters, arguments, 8 * g.bus_bytes, usage)
+
+
+def regions(workload: GemmWorkload, bus_bytes: int) -> dict[str, Region]:
+    """A, B and C in turn, each from the start of a 4 KB page, as allocators place them."""
+    m, k, n = workload.m, workload.k, workload.n
+    a = Region(0, (m, k), workload.operand, bus_bytes)
+    b = Region(round_up(a.end, 4096), (k, n), workload.operand, bus_bytes)
+    c = Region(round_up(b.end, 4096), (m, n), workload.result, bus_bytes)
+    return {"a": a, "b": b, "c": c}
+
+
+def job(workload: GemmWorkload, geometry: Geometry, inputs: Inputs) -> Job:
+    placed = regions(workload, geometry.bus_bytes)
+    memory = np.full(placed["c"].end, _FILLER, np.uint8)
+    for name, values in inputs.items():
+        placed[name].view(memory)[...] = values
+    arguments = (
+        {name: region.address for name, region in placed.items()}
+        | {axis: getattr(workload, axis) for axis in "mkn"}
+        | {f"tile_{axis}": getattr(geometry, f"tile_{axis}") for axis in "mkn"}
+    )
+    return Job(memory, arguments, placed["c"])

@@ -1,0 +1,174 @@
+"""The `gemm` kernel, as the rest of dse sees it."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.devices import WORD, Platform
+from dse.core.hardware import Case, Hardware, Job
+from dse.core.kernel import Inputs, RtlKernel, Run, Spells
+from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.space import Columns, Params
+from dse.kernels.gemm import data, hardware, reference, resources, vectors
+from dse.kernels.gemm.geometry import Geometry
+from dse.kernels.gemm.model import BOUNDS, Estimate
+from dse.kernels.gemm.workload import PARAMETERS, GemmWorkload
+from dse.kernels.shared import BUS_BITS
+from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
+
+if TYPE_CHECKING:
+    from dse.kernels.gemm.sim import Schedule
+
+
+class Gemm(RtlKernel[GemmWorkload]):
+    name = "gemm"
+    summary = "C = A·B on an output-stationary systolic array"
+    version = 1
+    workload_type = GemmWorkload
+    parameters = PARAMETERS
+    metrics = (*TIMING, bound_metric(*BOUNDS), *AREA, FMAX)
+    objectives = ("latency_us", "dsp", "bram")
+    flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
+    starter = """\
+workload:                 # C (m × n) = A (m × k) · B (k × n)
+  m: 128
+  k: 128
+  n: 128
+  dtype: int8             # int8, uint8, int16 or uint16
+  # data: operands.npz    # arrays a and b for the export's testbench; random if left out
+
+space:                    # a value, a list or a range; one left out keeps its own range
+  rows: {min: 2, max: 32, step: 2}
+  cols: [4, 8, 16, 32]
+"""
+
+    def __init__(self, workload: GemmWorkload, platform: Platform) -> None:
+        super().__init__(workload, platform)
+        if workload.data is not None:
+            data.workload_inputs(workload)  # a bad file should not wait for the search to end
+
+    def geometry(self, designs: Columns | Params) -> Geometry:
+        return Geometry(self.workload, self.platform.device, designs)
+
+    def ranges(self) -> dict[str, list[Any]]:
+        w, device = self.workload, self.platform.device
+
+        def side(extent: int) -> list[int]:
+            return list(range(1, max(1, min(extent, 64, device.dsp)) + 1))
+
+        def tiles(extent: int, sizes: Iterable[int]) -> list[int]:
+            return sorted({min(size, extent) for size in sizes})
+
+        across = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512)
+        return {
+            "rows": side(w.m),
+            "cols": side(w.n),
+            "dataflow": ["os"],
+            "tile_m": tiles(w.m, across),
+            "tile_k": tiles(w.k, (32, 64, 128, 256, 1024)),
+            "tile_n": tiles(w.n, across),
+            "bus_bits": [bits for bits in BUS_BITS if bits <= device.port_bits],
+            "double_buffer": [False, True],
+            "pack": [1],
+        }
+
+    def complete(self, given: Columns) -> Columns:
+        w, device = self.workload, self.platform.device
+        dsps = max(1, device.dsp)
+        side = min(16, floor_power_of_two(math.isqrt(dsps)))
+
+        def fitting(extent: int, other: str) -> Any:
+            return np.clip(dsps // given.get(other, side), 1, min(side, extent))
+
+        rows = given.get("rows", fitting(w.m, "cols"))
+        cols = given.get("cols", fitting(w.n, "rows"))
+        # C's rows are the widest stream, and a bus wider than they are gains nothing.
+        useful = 2 * floor_power_of_two(8 * w.result.itemsize * cols - 1)
+        bus_bits = given.get("bus_bits", np.minimum(useful, floor_power_of_two(device.port_bits)))
+        # A square tile of side t loads 2t elements for t² products: this side leaves a margin.
+        per_cycle = np.minimum(self.platform.rate(bus_bits) / WORD, 1) * bus_bits / 8
+        lanes = np.minimum(per_cycle / w.operand.itemsize, np.minimum(rows, cols))
+        tile = np.clip(np.ceil(3 * rows * cols / lanes), 32, 256).astype(np.int64)
+        defaults = {
+            "rows": rows,
+            "cols": cols,
+            "dataflow": np.array("os"),
+            "tile_m": np.minimum(round_up(tile, rows), w.m),
+            "tile_k": np.array(ceil_div(w.k, ceil_div(w.k, 256) * 16) * 16).clip(max=w.k),
+            "tile_n": np.minimum(round_up(tile, cols), w.n),
+            "bus_bits": bus_bits,
+            "double_buffer": np.array(True),
+            "pack": np.array(1),
+        }
+        return defaults | given
+
+    def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
+        device = self.platform.device
+        yield (
+            designs["bus_bits"] <= device.port_bits,
+            f"bus_bits is wider than the {device.port_bits}-bit memory port of {device.name}",
+        )
+
+    def model(self, designs: Columns) -> Columns:
+        return self._metrics(designs, Estimate.cycles)
+
+    def best_case(self, designs: Columns) -> Columns:
+        return self._metrics(designs, lambda estimate: estimate.least_cycles)
+
+    def _metrics(self, designs: Columns, cycles: Callable[[Estimate], Any]) -> Columns:
+        geometry = self.geometry(designs)
+        estimate = Estimate(self.workload, geometry, self.platform)
+        return {
+            **self.timing(designs, cycles(estimate)),
+            "macs": np.array(float(self.workload.macs)),
+            "dram_bytes": estimate.dram_bytes,
+            "bound": estimate.bound,
+            **resources.estimate(geometry, self.platform.device),
+        }
+
+    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
+        return {
+            "cycles": cycles,
+            "latency_us": cycles / self.platform.clock_mhz,
+            "utilization": float(self.workload.macs) / (designs["rows"] * designs["cols"]) / cycles,
+        }
+
+    def inputs(self, given: dict[str, Any]) -> Inputs:
+        return data.checked(self.workload, given) if given else data.workload_inputs(self.workload)
+
+    def reference(self, inputs: Inputs) -> NDArray[Any]:
+        return reference.product(inputs["a"], inputs["b"], self.workload.result)
+
+    def schedule(self, params: Params, *, keep: bool) -> "Schedule":
+        from dse.kernels.gemm import sim
+
+        geometry = self.geometry(params)
+        regions = hardware.regions(self.workload, geometry.bus_bytes)
+        return sim.schedule(self.workload, geometry, regions, self.platform, keep=keep)
+
+    def measure(self, params: Params) -> dict[str, Any]:
+        schedule = self.schedule(params, keep=False)
+        return self.timing(params, schedule.cycles) | {"dram_bytes": schedule.dram_bytes}
+
+    def spells(self, params: Params) -> Spells:
+        return self.schedule(params, keep=True).spells()
+
+    def simulate(self, params: Params, inputs: Inputs) -> Run:
+        from dse.kernels.gemm.array import run_array
+
+        schedule = self.schedule(params, keep=True)
+        c, _ = run_array(schedule, inputs["a"], inputs["b"])
+        return Run(c.astype(self.workload.result), schedule.cycles, "sim", schedule.spells)
+
+    def hardware(self, params: Params) -> Hardware:
+        geometry = self.geometry(params)
+        return hardware.hardware(self.workload, geometry, self.platform.device)
+
+    def job(self, params: Params, inputs: Inputs) -> Job:
+        return hardware.job(self.workload, self.geometry(params), inputs)
+
+    def cases(self, params: Params) -> list[Case]:
+        return vectors.cases(self, params)

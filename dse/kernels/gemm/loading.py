@@ -1,0 +1,60 @@
+"""How long the model takes a step's rows of A and B to load."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dse.kernels.shared import OUTSTANDING
+from dse.kernels.shared.jit import formula
+
+_WORDS_QUEUED = 3  # between memory and a gearbox
+
+
+class Load(NamedTuple):
+    alone: float  # cycles from the first word to the last, if nothing was under way
+    streaming: float  # or straight after another load
+    share: float  # of the store's speed that it takes meanwhile
+
+
+@formula
+def _window_wait(
+    trip: float, fast_rows: float, fast: float, slow: float, round_trips: float
+) -> float:
+    """Cycles lost to the limit on bursts in flight, by rows that take `fast` or `slow` cycles."""
+    whole = min(np.floor(fast_rows / OUTSTANDING), round_trips)
+    rest, mixed = fast_rows - whole * OUTSTANDING, min(round_trips - whole, 1.0)
+    return float(
+        whole * (trip - OUTSTANDING * fast)
+        + mixed * max(trip - rest * fast - (OUTSTANDING - rest) * slow, 0.0)
+        + (round_trips - whole - mixed) * max(trip - OUTSTANDING * slow, 0.0)
+    )
+
+
+@formula
+def step_load(
+    a_rows: float, a: Any, b_rows: float, b: Any, latency: float, rate: float, store_rate: float
+) -> Load:
+    """`a` and `b` are the (words, cycles, linger) of one row."""
+    a, b = (a if a_rows else b), (b if b_rows else a)
+    word_time = max(1 / rate, 1.0)
+    a_time, b_time = max(a[0] * word_time, a[1]), max(b[0] * word_time, b[1])
+    alone = streaming = a_rows * a_time + b_rows * b_time
+    if a_rows and b_rows:
+        # Each operand has its own gearbox, so one's last words overlap the other's first.
+        queued = _WORDS_QUEUED * word_time
+        a_hidden = a[2] + min(b_rows * (b_time - b[1]), queued)
+        b_hidden = b[2] + min(a_rows * (a_time - a[1]), queued)
+        alone = max(alone - min(a_rows * (a_time - a[0] * word_time), a_hidden), a_rows * a_time)
+        streaming = alone - min(b_rows * (b_time - b[0] * word_time), b_hidden)
+        streaming = max(streaming, a_rows * a_time, b_rows * b_time)
+    if b_time > b[1]:
+        alone += b[2] + 1 - word_time
+    rows, fast, slow = a_rows + b_rows, min(a_time, b_time), max(a_time, b_time)
+    trip = latency + 2 + fast - word_time
+    if trip > OUTSTANDING * fast:
+        fast_rows = a_rows if a_time < b_time else b_rows
+        alone += _window_wait(trip, fast_rows, fast, slow, np.floor((rows - 1) / OUTSTANDING))
+        streaming += _window_wait(trip, fast_rows, fast, slow, rows / OUTSTANDING)
+    streaming = max(streaming, rows + 1)
+    share = 1 - (rate - (a_rows * a[0] + b_rows * b[0]) / streaming) / store_rate
+    return Load(alone, streaming, min(max(share, 0.0), 0.999999))

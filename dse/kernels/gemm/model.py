@@ -1,0 +1,96 @@
+"""The `model` fidelity's cycles, traffic and bound."""
+
+from typing import Any
+
+import numpy as np
+
+from dse.core.devices import WORD, Platform
+from dse.kernels.gemm.geometry import Geometry
+from dse.kernels.gemm.workload import GemmWorkload
+from dse.kernels.shared import OUTSTANDING
+from dse.kernels.shared.arithmetic import ceil_div, round_up
+from dse.kernels.shared.traffic import read_cost, tile_rows, write_cost
+
+BOUNDS = ("compute", "read", "write", "latency")
+
+
+def _over_tiles(extent: int, tile: Any, inner: Any, last: Any) -> Any:
+    return (ceil_div(extent, tile) - 1.0) * inner + last
+
+
+def _last_tile(extent: int, tile: Any) -> Any:
+    return (extent - 1) % tile + 1
+
+
+class Estimate:
+    """Of one design, or of columns of designs."""
+
+    def __init__(self, workload: GemmWorkload, geometry: Geometry, platform: Platform) -> None:
+        self.workload, self.geometry, self.latency = workload, geometry, platform.latency
+        g, m, k, n = geometry, workload.m, workload.k, workload.n
+        self.rate = platform.rate(8 * g.bus_bytes) / WORD
+        self.a = tile_rows(read_cost, k, g.tile_k, g.group, g.in_bytes, g.bus_bytes)
+        self.b = tile_rows(read_cost, n, g.tile_n, g.cols, g.in_bytes, g.bus_bytes)
+        self.c = tile_rows(write_cost, n, g.tile_n, g.cols, g.out_bytes, g.bus_bytes)
+
+        # A is read once if K fits a tile, and B once if all of it does.
+        m_tiles, k_tiles, n_tiles = (
+            ceil_div(m, g.tile_m),
+            ceil_div(k, g.tile_k),
+            ceil_div(n, g.tile_n),
+        )
+        a_rows = np.where(k_tiles > 1, n_tiles, 1.0) * m
+        b_rows = np.where(k_tiles * n_tiles > 1, m_tiles, 1.0) * k
+        (a_words, a_cycles, _), (b_words, b_cycles, _), (c_words, c_cycles, _) = (
+            [_over_tiles(extent, tile, *costs) for costs in zip(*rows, strict=True)]
+            for extent, tile, rows in (
+                (k, g.tile_k, self.a),
+                (n, g.tile_n, self.b),
+                (n, g.tile_n, self.c),
+            )
+        )
+        read, written = np.rint(a_rows * a_words + b_rows * b_words), np.rint(m * c_words)
+        self.dram_bytes = (read + written) * g.bus_bytes
+
+        # What each part would take if it never waited for another.
+        shared = (read + written) / self.rate
+        compute, write = self._compute(), m * c_cycles
+        bursts = a_rows * k_tiles + b_rows * n_tiles
+        round_trips = np.maximum(bursts / OUTSTANDING, m_tiles / g.buffers * n_tiles * k_tiles) + 1
+        busy = (
+            compute,
+            np.maximum(a_rows * a_cycles + b_rows * b_cycles, shared * (read >= written)),
+            np.maximum(write, shared * (read < written)),
+            round_trips * self.latency,
+        )
+        longest, self.bound = compute, np.array(0, np.int8)
+        for index, cycles in enumerate(busy[1:], start=1):
+            self.bound = np.maximum(self.bound, (cycles > longest) * np.int8(index))
+            longest = np.maximum(cycles, longest)
+        self.least_cycles = np.rint(np.maximum(compute, np.maximum(write, shared))) + self.latency
+
+    def _compute(self) -> Any:
+        g, w = self.geometry, self.workload
+
+        def blocks(extent: int, tile: Any, side: Any) -> Any:
+            last = _last_tile(extent, tile)
+            return _over_tiles(extent, tile, ceil_div(tile, side), ceil_div(last, side))
+
+        def period(depth: Any) -> Any:
+            return np.maximum(round_up(depth, g.group), g.block_gap)
+
+        periods = _over_tiles(w.k, g.tile_k, period(g.tile_k), period(_last_tile(w.k, g.tile_k)))
+        # Less one gap, which the last block does not wait out.
+        return blocks(w.m, g.tile_m, g.rows) * periods * blocks(w.n, g.tile_n, g.cols) - g.block_gap
+
+    def cycles(self) -> Any:
+        from dse.kernels.gemm import pipeline
+
+        g, w, (c, c_end) = self.geometry, self.workload, self.c
+        cycles = pipeline.cycles(
+            *(w.m, w.k, w.n, g.tile_m, g.tile_k, g.tile_n, g.rows, g.cols),
+            *(g.group, g.block_gap, g.free_lead, g.drain, g.buffers, self.latency, self.rate),
+            *(*self.a[0], *self.a[1], *self.b[0], *self.b[1]),
+            *(c.words, c.cycles, c_end.words, c_end.cycles),
+        )
+        return np.maximum(cycles, self.least_cycles)

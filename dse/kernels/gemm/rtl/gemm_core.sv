@@ -1,0 +1,247 @@
+// The tile buffers, and the array between them: steps and rows of A and B in, tiles of C out.
+module gemm_core #(
+    parameter int ROWS        = 16,
+    parameter int COLS        = 16,
+    parameter int BITS        = 8,
+    parameter bit SIGNED      = 1,
+    parameter int SUM_BITS    = 22,
+    parameter int C_BITS      = 32,
+    parameter int BUS_BYTES   = 16,
+    parameter int BUFFERS     = 2,
+    parameter int GROUP       = 16,
+    parameter int BANKS       = 1,
+    parameter int BLOCK_GAP   = 16,
+    parameter int FREE_LEAD   = 6,
+    parameter bit DSP_MARGIN  = 0,
+    parameter int A_ROW_WORDS = 4,
+    parameter int ROW_WORDS   = 2,
+    parameter int A_DEPTH     = 128,
+    parameter int B_DEPTH     = 128,
+    parameter int C_DEPTH     = 64,
+    parameter int C_ADDR_BITS = 6,
+    parameter int SIZE_BITS   = 12
+) (
+    input  logic                   clk_i,
+    input  logic                   rst_ni,
+    // The next step
+    input  logic                   step_valid_i,
+    input  logic [  SIZE_BITS-1:0] step_m_i,
+    input  logic [  SIZE_BITS-1:0] step_k_i,
+    input  logic [  SIZE_BITS-1:0] step_n_i,
+    input  logic                   first_k_i,
+    input  logic                   last_k_i,
+    input  logic                   new_a_i,
+    input  logic                   new_b_i,
+    output logic                   step_starts_o,
+    output logic                   step_frees_o,  // new operands could no longer overtake its reads
+    // Rows of A and B, from dse_axi_reader
+    input  logic                   valid_i,
+    output logic                   ready_o,
+    input  logic [8*BUS_BYTES-1:0] data_i,
+    input  logic [  SIZE_BITS-1:0] skip_i,
+    input  logic [  SIZE_BITS-1:0] tail_i,
+    input  logic                   last_i,
+    input  logic                   last_row_i,
+    input  logic                   is_a_i,
+    // Tiles of C: claimed here, then read and released by the storer
+    output logic                   claim_o,
+    input  logic                   claim_ready_i,
+    output logic                   c_fresh_o,
+    input  logic                   c_release_i,
+    input  logic [C_ADDR_BITS-1:0] c_addr_i,
+    output logic [COLS*C_BITS-1:0] c_word_o
+);
+  localparam int A_ADDR_BITS = $clog2(A_DEPTH);
+  localparam int B_ADDR_BITS = B_DEPTH > 1 ? $clog2(B_DEPTH) : 1;
+  localparam int ROW_BITS = $clog2(ROWS + 1);
+  // From a block's last feed to its announcement to C's buffer.
+  localparam int BLOCK_DELAY = COLS + 4 + 2 * DSP_MARGIN;
+
+  logic a_ready, b_ready, a_fresh, b_fresh, done, feed, b_valid, first, last;
+  logic [$clog2(GROUP)-1:0] phase;
+  logic [A_ADDR_BITS-1:0] a_addr;
+  logic [B_ADDR_BITS-1:0] b_addr;
+  logic [C_ADDR_BITS-1:0] c_addr;
+  logic [ROW_BITS-1:0] rows;
+  logic [BANKS*GROUP*BITS-1:0] a_words;
+  logic [COLS*BITS-1:0] b_word;
+
+  assign ready_o = is_a_i ? a_ready : b_ready;
+
+  gemm_operand_buffer #(
+      .BUS_BYTES    (BUS_BYTES),
+      .ELEMENT_BYTES(BITS / 8),
+      .WORD_BYTES   (GROUP * BITS / 8),
+      .ROW_WORDS    (A_ROW_WORDS),
+      .BLOCK_ROWS   (ROWS),
+      .BANK_ROWS    (GROUP),
+      .BANKS        (BANKS),
+      .DEPTH        (A_DEPTH),
+      .ADDR_BITS    (A_ADDR_BITS),
+      .BUFFERS      (BUFFERS),
+      .SIZE_BITS    (SIZE_BITS)
+  ) i_a (
+      .clk_i,
+      .rst_ni,
+      .valid_i(valid_i && is_a_i),
+      .ready_o(a_ready),
+      .data_i,
+      .skip_i,
+      .tail_i,
+      .last_i,
+      .last_row_i,
+      .fresh_o(a_fresh),
+      .take_i (step_starts_o && new_a_i),
+      .addr_i (a_addr),
+      .words_o(a_words)
+  );
+
+  gemm_operand_buffer #(
+      .BUS_BYTES    (BUS_BYTES),
+      .ELEMENT_BYTES(BITS / 8),
+      .WORD_BYTES   (COLS * BITS / 8),
+      .ROW_WORDS    (ROW_WORDS),
+      .DEPTH        (B_DEPTH),
+      .ADDR_BITS    (B_ADDR_BITS),
+      .BUFFERS      (BUFFERS),
+      .SIZE_BITS    (SIZE_BITS)
+  ) i_b (
+      .clk_i,
+      .rst_ni,
+      .valid_i(valid_i && !is_a_i),
+      .ready_o(b_ready),
+      .data_i,
+      .skip_i,
+      .tail_i,
+      .last_i,
+      .last_row_i,
+      .fresh_o(b_fresh),
+      .take_i (step_starts_o && new_b_i),
+      .addr_i (b_addr),
+      .words_o(b_word)
+  );
+
+  gemm_sequencer #(
+      .ROWS       (ROWS),
+      .COLS       (COLS),
+      .GROUP      (GROUP),
+      .BLOCK_GAP  (BLOCK_GAP),
+      .FREE_LEAD  (FREE_LEAD),
+      .A_ROW_WORDS(A_ROW_WORDS),
+      .ROW_WORDS  (ROW_WORDS),
+      .A_ADDR_BITS(A_ADDR_BITS),
+      .B_ADDR_BITS(B_ADDR_BITS),
+      .C_ADDR_BITS(C_ADDR_BITS),
+      .SIZE_BITS  (SIZE_BITS)
+  ) i_sequencer (
+      .clk_i,
+      .rst_ni,
+      .loaded_i (step_valid_i && (a_fresh || !new_a_i) && (b_fresh || !new_b_i)),
+      .m_i      (step_m_i),
+      .k_i      (step_k_i),
+      .n_i      (step_n_i),
+      .first_k_i,
+      .starts_o (step_starts_o),
+      .frees_o  (step_frees_o),
+      .done_o   (done),
+      .claim_o,
+      .claim_ready_i,
+      .feed_o   (feed),
+      .phase_o  (phase),
+      .a_addr_o (a_addr),
+      .b_addr_o (b_addr),
+      .b_valid_o(b_valid),
+      .first_o  (first),
+      .last_o   (last),
+      .rows_o   (rows),
+      .c_addr_o (c_addr)
+  );
+
+  // Operands reach the array three cycles after their addresses.
+  logic [ROWS*BITS-1:0] a;
+  logic [COLS*BITS-1:0] b_q;
+  logic [1:0] b_valid_q;
+  logic [2:0] first_q;
+  logic [BLOCK_DELAY-1:0] last_q;
+  logic [COLS*SUM_BITS-1:0] sums;
+
+  always_ff @(posedge clk_i) begin
+    b_valid_q <= {b_valid_q[0], b_valid};
+    b_q       <= b_valid_q[1] ? b_word : '0;
+    first_q   <= {first_q[1:0], first};
+    last_q    <= rst_ni ? BLOCK_DELAY'({last_q, last}) : '0;
+  end
+
+  gemm_transpose #(
+      .ROWS     (ROWS),
+      .GROUP    (GROUP),
+      .BANKS    (BANKS),
+      .BITS     (BITS),
+      .SIZE_BITS(ROW_BITS)
+  ) i_transpose (
+      .clk_i,
+      .valid_i(feed),
+      .phase_i(phase),
+      .rows_i (rows),
+      .words_i(a_words),
+      .a_o    (a)
+  );
+
+  gemm_array #(
+      .ROWS      (ROWS),
+      .COLS      (COLS),
+      .A_BITS    (BITS),
+      .A_SIGNED  (SIGNED),
+      .B_BITS    (BITS),
+      .B_SIGNED  (SIGNED),
+      .SUM_BITS  (SUM_BITS),
+      .DSP_MARGIN(DSP_MARGIN)
+  ) i_array (
+      .clk_i,
+      .a_i    (a),
+      .b_i    (b_q),
+      .first_i(first_q[2]),
+      .last_i (last_q[2]),
+      .sums_o (sums)
+  );
+
+  logic first_k_q, last_k_q, block_adds, block_final;
+  logic [C_ADDR_BITS-1:0] block_addr;
+  logic [ROW_BITS-1:0] block_rows;
+
+  always_ff @(posedge clk_i) if (step_starts_o) {first_k_q, last_k_q} <= {first_k_i, last_k_i};
+
+  dse_delay #(
+      .WIDTH (C_ADDR_BITS + ROW_BITS + 2),
+      .CYCLES(BLOCK_DELAY)
+  ) i_block (
+      .clk_i,
+      .data_i({c_addr, rows, !first_k_q, done && last_k_q}),
+      .data_o({block_addr, block_rows, block_adds, block_final})
+  );
+
+  gemm_result_buffer #(
+      .COLS     (COLS),
+      .SUM_BITS (SUM_BITS),
+      .C_BITS   (C_BITS),
+      .SIGNED   (SIGNED),
+      .ROW_WORDS(ROW_WORDS),
+      .DEPTH    (C_DEPTH),
+      .ADDR_BITS(C_ADDR_BITS),
+      .BUFFERS  (BUFFERS),
+      .SIZE_BITS(ROW_BITS)
+  ) i_c (
+      .clk_i,
+      .rst_ni,
+      .block_i      (last_q[BLOCK_DELAY-1]),
+      .block_addr_i (block_addr),
+      .block_rows_i (block_rows),
+      .block_adds_i (block_adds),
+      .block_final_i(block_final),
+      .sums_i       (sums),
+      .fresh_o      (c_fresh_o),
+      .release_i    (c_release_i),
+      .addr_i       (c_addr_i),
+      .word_o       (c_word_o)
+  );
+endmodule

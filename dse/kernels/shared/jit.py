@@ -1,0 +1,47 @@
+"""Numba, set up the same way for every kernel."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+_COMPILE_ABOVE = 200  # designs; for fewer, starting Numba takes longer than Python does
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """An entry point. Its machine code is kept on disk, and it lets other threads run."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of compiled code. It allocates nothing, so it need not count references."""
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
+
+
+def formula(function: Function) -> Function:
+    """A part of a function given to `over_columns`. Called from Python, it is plain Python."""
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def over_columns(function: Callable[..., float]) -> Callable[..., Any]:
+    """Makes a function of one design's numbers take broadcastable columns."""
+
+    @cache
+    def ufunc() -> Any:
+        arguments = [numba.float64] * len(inspect.signature(function).parameters)
+        return numba.vectorize([numba.float64(*arguments)], cache=True)(function)
+
+    def apply(*columns: Any) -> Any:
+        arrays = [np.asarray(column, np.float64) for column in columns]
+        few = np.broadcast(*arrays).size <= _COMPILE_ABOVE
+        with np.errstate(invalid="ignore", divide="ignore"):  # raised by results that go unused
+            return (np.vectorize(function, [np.float64]) if few else ufunc())(*arrays)
+
+    return apply

@@ -1,0 +1,1 @@
+"""Screening with the model, and the Optuna study that it feeds."""

@@ -1,0 +1,46 @@
+"""One design's metrics, at any fidelity."""
+
+from typing import Any
+
+import numpy as np
+
+from dse.core.errors import Mismatch
+from dse.core.kernel import SimulatedKernel
+from dse.core.metrics import FIDELITIES, Metrics
+from dse.core.space import Params, as_columns
+from dse.core.task import Task
+
+
+def evaluate(task: Task, params: Params, fidelity: str) -> Metrics:
+    """Each metric comes from the highest fidelity, up to `fidelity`, that yields it."""
+    metrics = Metrics({}, {})
+    found: dict[str, dict[str, Any]] = {"model": task.kernel.model(as_columns(params))}
+    if fidelity != "model":
+        assert isinstance(task.kernel, SimulatedKernel)
+        if fidelity == "rtl":
+            found["rtl"] = _rtl(task, task.kernel, params)
+        else:
+            found["sim"] = task.kernel.measure(params)
+    if fidelity == "synth":
+        from dse.export.measure import synthesise
+
+        found["synth"] = synthesise(task, params)
+    for source, values in found.items():
+        known = (metric for metric in task.kernel.metrics if metric.name in values)
+        figures = {m.name: m.readable(np.ravel(values[m.name])).item() for m in known}
+        metrics = metrics.refined(figures, source)
+    judged_on = [metrics.fidelity[c.metric] for c in task.limits if c.metric in metrics]
+    feasible = not any(task.excesses(metrics).values())
+    return metrics.refined(
+        {"feasible": feasible}, min(judged_on, key=FIDELITIES.index, default="model")
+    )
+
+
+def _rtl(task: Task, kernel: SimulatedKernel[Any], params: Params) -> dict[str, Any]:
+    from dse.export.measure import simulate_rtl
+
+    inputs = kernel.inputs({})
+    run, dram_bytes = simulate_rtl(task, params, inputs)
+    if not np.array_equal(run.output, kernel.reference(inputs)):
+        raise Mismatch(f"the RTL's output differs from NumPy's for {params}")
+    return kernel.timing(params, run.cycles) | {"dram_bytes": dram_bytes}

@@ -1,0 +1,144 @@
+"""The model's Pareto front over a whole space."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.errors import SpecError
+from dse.core.space import Columns, distinct
+from dse.core.task import Task
+from dse.search.pareto import Costs, could_join, front_order
+
+EXACT_UP_TO = 10**8
+BLOCK = 1 << 18  # designs in one call of the model
+_WARM_UP = 1 << 13
+
+_log = logging.getLogger("dse")
+
+Points = NDArray[np.int64]
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+def quiet(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    points: Points  # one for each distinct vector of objectives, sorted by them
+    exact: bool
+
+
+def model_at(task: Task, points: Points) -> Columns:
+    """The model's metrics, each as long as `points`."""
+    metrics = task.model(task.space.columns(points))
+    return {name: np.broadcast_to(column, len(points)) for name, column in metrics.items()}
+
+
+def cost_rows(task: Task, metrics: Mapping[str, Any]) -> Costs:
+    costs = list(task.costs(metrics).values())
+    if not costs:
+        raise SpecError("the model knows none of the objectives; add one that it does")
+    return np.stack(costs, axis=1).astype(np.float64)
+
+
+def tie_breaks(task: Task, metrics: Mapping[str, Any]) -> list[NDArray[Any]]:
+    """Among designs that tie in the objectives, take the one that is best in other ways."""
+    return [
+        np.asarray(metrics[name]) for name in (*task.kernel.objectives, "lut") if name in metrics
+    ]
+
+
+class _Front:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.points: Points = np.empty((0, len(task.space.shape)), np.int64)
+        self.costs: Costs = np.empty((0, 0))
+
+    def offer(self, points: Points) -> bool:
+        """True if the front changed."""
+        before, points = self.points, np.vstack([self.points, points])
+        if len(points) == len(before):
+            return False
+        metrics = model_at(self.task, points)
+        costs = cost_rows(self.task, metrics)
+        rows = np.flatnonzero(metrics["feasible"] & could_join(self.costs, list(costs.T)))
+        ties = [column[rows] for column in [*tie_breaks(self.task, metrics), *points.T]]
+        rows = rows[front_order(costs[rows], ties)]
+        self.points, self.costs = points[rows], costs[rows]
+        return not np.array_equal(before, self.points)
+
+    def climb(self, rounds: int) -> None:
+        """Follows steps in one parameter for as long as they improve the front."""
+        for _ in range(rounds):
+            if not self.offer(self.task.space.neighbours(self.points[: BLOCK // 16])):
+                break
+
+
+def screen(task: Task, progress: Progress = quiet) -> Screening:
+    front, rng = _Front(task), np.random.default_rng(task.spec.search.seed)
+    front.offer(task.space.random(_WARM_UP, rng))
+    exact = task.space.size <= EXACT_UP_TO
+    if not exact:
+        _log.warning(
+            f"{task.space.size:,} designs are too many to screen one by one, "
+            "so the model is searched in batches and its front is approximate"
+        )
+        _explore(front, rng, progress)
+    elif task.space.size > _WARM_UP:
+        front.climb(rounds=8)  # a good front from the start rules out more of each block
+        _enumerate(front, progress)
+    return Screening(front.points, exact)
+
+
+def _enumerate(front: _Front, progress: Progress) -> None:
+    task, done, waiting = front.task, 0, []
+    for block in task.space.blocks(BLOCK):
+        hopes = task.best_case(block.columns)
+        hopeful = hopes["feasible"] & could_join(front.costs, list(task.costs(hopes).values()))
+        waiting.append(block.points(np.nonzero(hopeful)))
+        done += hopeful.size
+        if sum(map(len, waiting)) >= _WARM_UP or done == task.space.size:
+            front.offer(np.vstack(waiting))
+            waiting = []
+        progress("screen", done, task.space.size)
+
+
+def _explore(
+    front: _Front, rng: np.random.Generator, progress: Progress, batches: int = 40
+) -> None:
+    """Breeds the front's designs with each other and with random ones."""
+    space, size = front.task.space, BLOCK // 4
+    for batch in range(batches):
+        children = space.random(size, rng)
+        if len(front.points) == 0:
+            front.offer(nearest(front.task, children)[None])
+        else:
+            mothers, fathers = front.points[rng.integers(len(front.points), size=(2, size))]
+            draw = rng.random(children.shape)
+            children = np.where(draw < 0.2, children, np.where(draw < 0.4, fathers, mothers))
+        front.offer(distinct(children))
+        front.climb(rounds=20)
+        progress("screen", batch + 1, batches)
+
+
+def total_excess(task: Task, metrics: Mapping[str, Any]) -> NDArray[np.float64]:
+    """How far designs are from feasible: the sum of the shares by which they miss each limit."""
+    total: NDArray[np.float64] = sum(task.excesses(metrics).values(), np.zeros(1))
+    return np.where(metrics["legal"], total, np.inf)
+
+
+def nearest(task: Task, points: Points) -> Points:
+    """The design that misses its limits by least, found by descent from the best of `points`."""
+    least = np.inf
+    while True:
+        excess = total_excess(task, model_at(task, points))
+        best = points[np.argsort(excess, kind="stable")[:64]]
+        if not 0 < excess.min() < least:
+            found: Points = best[0]
+            return found
+        least, points = excess.min(), task.space.neighbours(best)

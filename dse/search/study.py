@@ -1,0 +1,75 @@
+"""Running a study."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+import optuna
+from optuna.samplers import NSGAIISampler, RandomSampler, TPESampler
+
+from dse.core.errors import Infeasible
+from dse.core.task import Task
+from dse.search import folder as results
+from dse.search.evaluate import evaluate
+from dse.search.guided import GuidedSampler
+from dse.search.screen import Progress, Screening
+from dse.search.storage import open_study, optuna_quiet, storage_for
+from dse.search.trials import distributions, finished, metrics_of, record, reject
+
+_OPTUNA_SAMPLERS = {"tpe": TPESampler, "nsga2": NSGAIISampler, "random": RandomSampler}
+
+
+def search(
+    task: Task,
+    screening: Callable[[], Screening],
+    folder: Path | None,
+    progress: Progress,
+    keep: Callable[[optuna.Study], None],
+) -> optuna.Study:
+    """Runs or resumes the task's study. `keep` is called at its end, however that comes."""
+    settings = task.spec.search
+    # Screened first, so that a spec with no feasible design leaves the folder as it was.
+    guided = GuidedSampler(task, screening()) if settings.sampler == "guided" else None
+    with results.claimed(folder, progress) if folder else nullcontext():
+        study = open_study(task, storage_for(task, folder and folder / results.JOURNAL))
+        seed = (settings.seed + len(study.trials)) % 2**32  # a resumed study draws new designs
+        study.sampler = guided or _OPTUNA_SAMPLERS[settings.sampler](seed=seed)
+        if folder:
+            results.begin(folder, task, study)
+        try:
+            _run_trials(study, task, progress)
+        finally:
+            if folder:
+                results.mirror(folder, task, study)
+            keep(study)
+    return study
+
+
+def _run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
+    """Tries designs until the study holds `search.trials` of them, or time or designs run out."""
+    search, space, sampler = task.spec.search, distributions(task.space), study.sampler
+    deadline = time.monotonic() + (search.timeout_s or math.inf)
+    known = {task.space.point(t.params): metrics_of(t) for t in finished(study) if t.values}
+    with optuna_quiet():
+        while (done := len(finished(study))) < search.trials:
+            progress("trials", done, search.trials)
+            if isinstance(sampler, GuidedSampler) and sampler.propose(study) is None:
+                break
+            trial = study.ask(space)
+            try:
+                point = task.space.point(trial.params)
+                if point not in known:
+                    known[point] = evaluate(task, task.design(trial.params), search.fidelity)
+            except Infeasible as error:
+                reject(study, trial, str(error))
+            except BaseException:
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)
+                raise
+            else:
+                record(study, trial, task, known[point])
+            if time.monotonic() > deadline:
+                break
+    done = len(finished(study))
+    progress("trials", done, done)

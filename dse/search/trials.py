@@ -1,0 +1,43 @@
+"""How designs and their metrics are held in Optuna's trials."""
+
+from optuna import Study, Trial
+from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+from optuna.trial import FrozenTrial, TrialState
+
+from dse.core.metrics import Metrics
+from dse.core.space import Space
+from dse.core.task import Task, even_step
+
+
+def distributions(space: Space) -> dict[str, BaseDistribution]:
+    return {
+        name: IntDistribution(values[0], values[-1], step=step)
+        if (step := even_step(values))
+        else CategoricalDistribution(values)
+        for name, values in space.values.items()
+    }
+
+
+def record(study: Study, trial: Trial, task: Task, metrics: Metrics) -> None:
+    trial.set_user_attr("metrics", dict(metrics))
+    trial.set_user_attr("fidelity", metrics.fidelity)
+    if unknown := task.objectives.keys() - metrics.keys():
+        reject(study, trial, f"it does not fit, so {', '.join(unknown)} is unknown")
+        return
+    trial.set_constraint("limits", float(sum(task.excesses(metrics).values())))
+    study.tell(trial, [float(metrics[name]) for name in task.objectives])
+
+
+def reject(study: Study, trial: Trial, reason: str) -> None:
+    """Finishes a trial whose design cannot be built."""
+    trial.set_user_attr("reason", reason)
+    study.tell(trial, state=TrialState.PRUNED)
+
+
+def finished(study: Study) -> list[FrozenTrial]:
+    return study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
+
+
+def metrics_of(trial: FrozenTrial) -> Metrics:
+    attrs = trial.user_attrs
+    return Metrics(attrs.get("metrics", {"feasible": False}), attrs.get("fidelity", {}))

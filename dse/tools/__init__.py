@@ -1,0 +1,1 @@
+"""Outside programs. Each runs in a child process, with a time limit."""

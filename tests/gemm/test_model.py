@@ -1,0 +1,67 @@
+"""`model` against `sim` and Yosys."""
+
+import numpy as np
+import pytest
+from helpers import gemm, log_uniform, random_memory
+
+
+def test_cycles_and_traffic_follow_sim():
+    rng, errors = np.random.default_rng(0), []
+    for trial in range(40):
+        sizes = [log_uniform(rng, 16, 500) for _ in "mkn"]
+        dtype, device = ("int8", "int16")[trial % 2], ("kv260", "alveo-u50", "ecp5-85f")[trial % 3]
+        for design in gemm(*sizes, dtype, device, memory=random_memory(rng)).sample(10, seed=trial):
+            model, sim = design.evaluate("model"), design.evaluate("sim")
+            assert model["dram_bytes"] == sim["dram_bytes"]
+            errors.append(abs(model["cycles"] / sim["cycles"] - 1))
+    assert np.mean(errors) < 0.01
+    assert max(errors) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("bound", "sizes", "memory", "params"),
+    [
+        ("compute", (256, 256, 256), "ideal", {"rows": 4, "cols": 4}),
+        ("read", (1, 2048, 256), {"gb_per_s": 1}, {"rows": 1, "cols": 16}),
+        ("write", (256, 4, 256), "ideal", {"rows": 4, "cols": 16, "bus_bits": 32}),
+        ("latency", (64, 64, 64), {"latency": 900}, {"tile_m": 8, "tile_k": 8, "tile_n": 8}),
+    ],
+)
+def test_says_what_bounds_a_design(bound, sizes, memory, params):
+    assert gemm(*sizes, memory=memory).design(**params).evaluate()["bound"] == bound
+
+
+def test_a_sweep_and_single_designs_agree():
+    """Many designs go through Numba, and one through plain Python."""
+    problem = gemm(197, 100, 77)
+    table = problem.sweep(rows=range(1, 20), cols=[3, 16], tile_k=[7, 64], tile_n=[5, 16, 50])
+    assert len(table) > 200
+    for row in table.sample(30, random_state=0).to_dict("records"):
+        design = problem.design(
+            **{name: row[name] for name in ("rows", "cols", "tile_k", "tile_n")}
+        )
+        assert row == design.params | dict(design.evaluate())
+
+
+@pytest.mark.parametrize(
+    ("device", "dtype", "params"),
+    [
+        ("kv260", "int8", {"rows": 6, "cols": 5, "tile_m": 100, "tile_k": 300, "tile_n": 70}),
+        ("pynq-z2", "int16", {"rows": 4, "cols": 3, "tile_k": 700, "double_buffer": False}),
+        ("ice40-up5k", "uint8", {"rows": 2, "cols": 2, "tile_m": 8, "tile_k": 32, "tile_n": 8}),
+    ],
+)
+def test_resources_follow_yosys(device, dtype, params):
+    design = gemm(300, 700, 300, dtype, device).design(**params)
+    model, synth = design.evaluate("model"), design.evaluate("synth")
+    assert (model["dsp"], model["bram"]) == (synth["dsp"], synth["bram"])
+    assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.15)
+    assert (synth.fidelity["lut"], synth.fidelity["cycles"]) == ("synth", "sim")
+    assert "fmax_mhz" not in synth
+
+
+def test_routes_at_100_mhz_on_ecp5():
+    design = gemm(device="ecp5-85f").design(rows=4, cols=4, bus_bits=64)
+    model, synth = design.evaluate("model"), design.evaluate("synth")
+    assert synth["fmax_mhz"] >= 100
+    assert (model["dsp"], model["bram"]) == (synth["dsp"], synth["bram"])

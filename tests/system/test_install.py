@@ -1,0 +1,19 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.system
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    run(sys.executable, "-m", "build", "--outdir", "dist", Path(__file__).parents[2])
+    run(sys.executable, "-m", "venv", "venv")
+    run(tmp_path / "venv/bin/pip", "install", *tmp_path.glob("dist/*.whl"))
+    dse = tmp_path / "venv/bin/dse"
+    (tmp_path / "s.yaml").write_text(run(dse, "init", "gemm"))
+    assert "equal to NumPy's" in run(dse, "run", "s.yaml")

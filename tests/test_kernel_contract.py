@@ -1,0 +1,51 @@
+"""What every registered kernel must do, on its own starter spec."""
+
+import numpy as np
+import pytest
+
+import dse
+from dse.api import starter
+from dse.core.kernel import SimulatedKernel
+from dse.kernels import kernel_names
+
+
+@pytest.fixture(params=kernel_names())
+def problem(request, tmp_path):
+    (tmp_path / "spec.yaml").write_text(starter(request.param))
+    return dse.load(tmp_path / "spec.yaml")
+
+
+def test_the_default_design_is_feasible_and_labelled(problem):
+    design = problem.design()
+    metrics = design.evaluate()
+    assert list(design.params) == [p.name for p in problem.task.kernel.parameters]
+    assert metrics["feasible"]
+    assert set(problem.task.objectives) <= set(metrics)
+    assert metrics.fidelity == dict.fromkeys(metrics, "model")
+
+
+def test_the_resolved_spec_means_the_same(problem):
+    again = dse.Problem(**problem.spec)
+    assert again.spec == problem.spec
+    assert again.size == problem.size
+
+
+def test_the_best_case_only_flatters(problem):
+    kernel, space = problem.task.kernel, problem.task.space
+    designs = space.columns(space.random(5000, np.random.default_rng(0)))
+    best, signs = kernel.best_case(designs), dict(kernel.flattered)
+    for name, column in kernel.model(designs).items():
+        if name in signs:
+            assert np.all(signs[name] * best[name] <= signs[name] * column), name
+        else:
+            np.testing.assert_array_equal(best[name], column)
+
+
+def test_sim_matches_the_reference_and_the_model(problem):
+    kernel = problem.task.kernel
+    if not isinstance(kernel, SimulatedKernel):
+        pytest.skip("it has no sim")
+    for design in problem.sample(10, seed=1):
+        run = design.simulate()
+        np.testing.assert_array_equal(run.output, kernel.reference(kernel.inputs({})))
+        assert design.evaluate("model")["cycles"] == pytest.approx(run.cycles, rel=0.05)
