@@ -20,9 +20,10 @@ def private_cache(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def need():
     def find(program):
-        if found := shutil.which(program):
-            return found
-        (pytest.fail if os.environ.get("DSE_REQUIRE_PROGRAMS") else pytest.skip)(f"no {program}")
+        if not (found := shutil.which(program)):
+            stop = pytest.fail if os.environ.get("DSE_REQUIRE_PROGRAMS") else pytest.skip
+            stop(f"{program} is not installed")
+        return found
 
     return find
 

@@ -31,7 +31,7 @@ def test_the_same_design_gives_the_same_bytes(export, tmp_path):
     ("file", "old", "new", "message"),
     [
         ("gemm_pe.sv", "sum_o) + addend", "sum_o) - addend", "wrong output"),
-        ("gemm_top.sv", ".STORE_QUEUE(8)", ".STORE_QUEUE(2)", "were predicted"),
+        ("gemm_top.sv", ".OUTSTANDING(32)", ".OUTSTANDING(4)", "were predicted"),
         ("gemm_loader.sv", "if (start_i) running_q <= 1'b1;", "", "no end after"),
         ("dse_axi_reader.sv", "(m_axi_arready && room)", "(room)", "fails"),  # only under stalls
     ],
@@ -54,8 +54,8 @@ def test_verify_notices_one_wrong_bit_in_the_golden_output(export):
 
 def test_verify_says_when_it_checks_less_than_the_workload(tmp_path, monkeypatch):
     monkeypatch.setattr("dse.kernels.gemm.vectors._MAX_WORK", 1_000_000)
-    verification = dse.verify(gemm(5000, 5000, 5000).design(**TINY).export(tmp_path))
-    assert "smaller than the workload, 5000×5000×5000" in str(verification)
+    verification = dse.verify(gemm(200, 300, 400).design(**TINY).export(tmp_path))
+    assert "smaller than the workload, 200×300×400" in str(verification)
 
 
 def test_an_edited_export_is_overwritten_only_when_forced(export):

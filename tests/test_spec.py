@@ -34,7 +34,7 @@ def load(tmp_path):
         (BASE.replace("m: 8", "m: big"), ":3: workload.m: must be a whole number, not 'big'"),
         (BASE.replace("m: 8", "m: true"), ":3: workload.m: must be a whole number, not True"),
         (BASE.replace("m: 8", "m: 8.5"), ":3: workload.m: must be a whole number, not 8.5"),
-        (BASE.replace("m: 8", "m: 1,024"), "workload.24: unknown key"),
+        (BASE.replace("m: 8", "m: 1,024"), "workload: has a stray 24; a comma cannot"),
         (BASE.replace("k: 8", "k: 65536"), ":3: workload.k: must be less than 65536"),
         (BASE.replace("m: 8, ", ""), ":3: workload.m: is required"),
         (BASE.replace("m: 8", "m: 8, data: x.npz"), ":3: workload.data: no such file"),
@@ -71,7 +71,8 @@ def test_a_mistake_names_its_place_and_cause(load, text, message):
 
 def test_spellings_give_the_same_spec(load):
     clean = load(
-        "kernel: gemm\ndevice: kv260\nmemory: {gb_per_s: 0.001}\nworkload: {m: 1000, k: 10, n: 20}\n"
+        "kernel: gemm\ndevice: kv260\nmemory: {gb_per_s: 0.001}\n"
+        "workload: {m: 1000, k: 10, n: 20}\n"
         "space: {bus_bits: [32, 64], dataflow: os}\nminimize: [dsp]"
     )
     typed = (

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -23,6 +24,9 @@ from dse.core.errors import SpecError, choose, unknown
 
 
 def whole_number(value: Any) -> int:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)  # a number in quotes
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool | np.bool_)
     if not is_number or value % 1 != 0:
         raise SpecError(f"must be a whole number, not {value!r}")
@@ -79,6 +83,10 @@ class Section(BaseModel):
         known: dict[str, Any] = {}
         for key, value in data.items():
             name = str(key).lower()
+            if isinstance(key, int):
+                raise SpecError(
+                    f"has a stray {key}; a comma cannot separate thousands, so write 1_024"
+                )
             if name not in cls.model_fields:
                 raise SpecError(unknown("key", key, cls.model_fields), (str(key),))
             if name in known:

@@ -43,8 +43,8 @@ class Spec(Section):
     clock_mhz: Clock | None = None
     memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
     interface: str = "memory"
-    workload: dict[str, Any]
-    space: dict[str, Any] = Field(default_factory=dict)
+    workload: Any  # the kernel's to check
+    space: dict[Any, Any] = Field(default_factory=dict)
     minimize: Words = Field(default_factory=list)
     maximize: Words = Field(default_factory=list)
     constraints: Words = Field(default_factory=list)

@@ -84,6 +84,8 @@ def _parse(source: bytes | str, name: str) -> tuple[Any, dict[Key, int]]:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in cause:
             cause = "YAML does not allow a tab here; use spaces"
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            cause += "; the file has non-breaking spaces, which YAML does not count as spaces"
         raise SpecError(cause, place=name + line) from None
     except yaml.reader.ReaderError as error:
         cause = f"not UTF-8 text at byte {error.position}; save the file as UTF-8"

@@ -28,7 +28,7 @@ def memory_shell_ports(bus_bits: int, address_bits: int) -> list[Port]:
     return [
         Port("ap_clk", "input"),
         Port("ap_rst_n", "input"),
-        Port("interrupt", "output"),
+        Port("irq", "output"),
         *_channel("m_axi_ar", sends=True, **burst),
         *_channel("m_axi_r", sends=False, data=bus_bits, last=1, resp=2, id=1),
         *_channel("m_axi_aw", sends=True, **burst),

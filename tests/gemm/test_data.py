@@ -47,3 +47,9 @@ def test_the_timeline_accounts_for_every_cycle():
     assert array["start"].tolist() == [0, *array["end"][:-1]]
     assert array["end"].max() == run.cycles
     assert set(run.timeline["stage"]) == {"load", "compute", "stall", "store"}
+
+
+def test_a_simulation_that_would_take_hours_is_refused():
+    design = gemm(10**6, 60_000, 10**6).design(**TINY)
+    with pytest.raises(dse.SpecError, match="use larger tiles, or `fidelity: model`"):
+        design.evaluate("sim")

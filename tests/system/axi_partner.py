@@ -1,4 +1,4 @@
-"""cocotb tests that put the export against cocotbext-axi, an AXI implementation that is not ours."""
+"""cocotb tests of the export against cocotbext-axi, an AXI implementation that is not ours."""
 
 import itertools
 import random
@@ -96,11 +96,11 @@ async def errors_reach_the_status_register(dut):
 async def interrupts_and_auto_restart(dut):
     host = await Host.reset(dut)
     await host.run(a=BASE, b=BASE, c=BASE + 0x1000, m=9, k=9, n=9)
-    assert not dut.interrupt.value
+    assert not dut.irq.value
     await host.lite.write_dword(GIE, 1)
     await host.lite.write_dword(IER, 1)
     await host.lite.write_dword(CTRL, 0x81)
     for _ in range(3):
-        await RisingEdge(dut.interrupt)
+        await RisingEdge(dut.irq)
         await host.lite.write_dword(ISR, 1)
-        assert not dut.interrupt.value
+        assert not dut.irq.value

@@ -1,6 +1,5 @@
 """These run under Icarus, whose unknown values also show anything that reset misses."""
 
-
 import pytest
 from cocotb_tools.runner import get_results, get_runner
 from helpers import TINY, gemm

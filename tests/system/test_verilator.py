@@ -18,7 +18,7 @@ def test_exports_lint_clean(need, seed, tmp_path):
     device = ("alveo-u50", "ecp5-85f", "kv260")[seed % 3]
     design = gemm(4, 4, 4, ("int8", "uint8", "int16", "uint16")[seed % 4], device).design(
         **{side: log_uniform(rng, 1, 20) for side in ("rows", "cols")},
-        **{f"tile_{axis}": log_uniform(rng, 1, 70 if seed % 5 else 65_535) for axis in "mkn"},
+        **{f"tile_{axis}": log_uniform(rng, 1, 70 if seed % 5 else 8000) for axis in "mkn"},
         bus_bits=32 << rng.integers(5 if device == "alveo-u50" else 3),
         double_buffer=bool(rng.integers(2)),
     )

@@ -1,5 +1,6 @@
 """The `gemm` kernel, as the rest of dse sees it."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,8 @@ from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
 
 if TYPE_CHECKING:
     from dse.kernels.gemm.sim import Schedule
+
+_MAX_TILE = 1 << 26  # more than any device can hold
 
 
 class Gemm(RtlKernel[GemmWorkload]):
@@ -111,6 +114,9 @@ space:                    # a value, a list or a range; one left out keeps its o
             designs["bus_bits"] <= device.port_bits,
             f"bus_bits is wider than the {device.port_bits}-bit memory port of {device.name}",
         )
+        tiles = [designs[f"tile_{axis}"] for axis in "mkn"]
+        fits = [one * other <= _MAX_TILE for one, other in itertools.combinations(tiles, 2)]
+        yield fits[0] & fits[1] & fits[2], f"a tile holds over {_MAX_TILE:,} elements"
 
     def model(self, designs: Columns) -> Columns:
         return self._metrics(designs, Estimate.cycles)

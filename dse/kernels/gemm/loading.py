@@ -13,7 +13,10 @@ _WORDS_QUEUED = 3  # between memory and a gearbox
 class Load(NamedTuple):
     alone: float  # cycles from the first word to the last, if nothing was under way
     streaming: float  # or straight after another load
-    share: float  # of the store's speed that it takes meanwhile
+    steal: float  # the cycles by which it delays a store that runs all the while
+    rows: float
+    busy: float  # `alone`, if any number of bursts could be in flight
+    trip: float  # from one burst's end to that of the burst that takes its place
 
 
 @formula
@@ -50,11 +53,20 @@ def step_load(
     if b_time > b[1]:
         alone += b[2] + 1 - word_time
     rows, fast, slow = a_rows + b_rows, min(a_time, b_time), max(a_time, b_time)
-    trip = latency + 2 + fast - word_time
+    busy, trip = alone, latency + 2 + fast - word_time
     if trip > OUTSTANDING * fast:
         fast_rows = a_rows if a_time < b_time else b_rows
         alone += _window_wait(trip, fast_rows, fast, slow, np.floor((rows - 1) / OUTSTANDING))
         streaming += _window_wait(trip, fast_rows, fast, slow, rows / OUTSTANDING)
     streaming = max(streaming, rows + 1)
-    share = 1 - (rate - (a_rows * a[0] + b_rows * b[0]) / streaming) / store_rate
-    return Load(alone, streaming, min(max(share, 0.0), 0.999999))
+    spare = rate - store_rate  # words a cycle that a store leaves over
+    steal = a_rows * max(a[0] - a_time * spare, 0.0) + b_rows * max(b[0] - b_time * spare, 0.0)
+    return Load(alone, streaming, steal / store_rate, rows, busy, trip)
+
+
+@formula
+def two_loads(first: Load, second: Load) -> float:
+    """The fewest cycles for both. Two short loads can fill the window that neither does alone."""
+    rows, busy = first.rows + second.rows, first.busy + second.busy
+    wait = second.trip - OUTSTANDING * busy / rows
+    return float(busy + np.floor((rows - 1) / OUTSTANDING) * wait) if wait > 0 else 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dse.kernels.gemm.geometry import FIRST_STEP, STORE_QUEUE
-from dse.kernels.gemm.loading import Load, step_load
+from dse.kernels.gemm.loading import Load, step_load, two_loads
 from dse.kernels.shared.jit import formula, over_columns
 
 _ASK_TO_BUS = 2  # cycles from a free buffer to its first word, beside memory's latency
@@ -21,7 +21,7 @@ _PATIENCE = 12  # tiles over which an unsteady pace is averaged
 
 class _Times(NamedTuple):
     loaded: float  # the latest step's operands are in
-    ready: float  # and those of the step before
+    asked: float  # the first of them could arrive
     computed: float  # the step before the latest has ended
     fresh: float  # the newest tile of C is ready for the bus
     released: float  # it has left its buffer
@@ -48,8 +48,9 @@ class _Store(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """A step, after its load."""
+    """A step."""
 
+    load: Load
     depth: float  # cycles of its first block
     rest: float  # of the others
     opens: bool  # it needs a buffer for C
@@ -62,7 +63,7 @@ class _Work(NamedTuple):
 @formula
 def _steady(now: _Times, then: _Times) -> bool:
     pace = now.computed - then.computed
-    drift = abs(now.loaded - then.loaded - pace) + abs(now.ready - then.ready - pace)
+    drift = abs(now.loaded - then.loaded - pace) + abs(now.asked - then.asked - pace)
     return drift + max(now.stored - then.stored - pace, 0.0) <= 0.002 * pace
 
 
@@ -175,15 +176,17 @@ def _step(now: _Times, before: _Work, load: Load, engine: _Engine) -> _Times:
     """
     if engine.buffers == 1:
         now = _with_work(now, before, engine)
-    start, last = now.computed + engine.end_to_bus, now.loaded - _BUS_TO_START
-    start, end = max(start, last), max(start + load.alone, last + load.streaming)
-    now = _slow_stores(now, start, end, load.share)
+    asked, last = now.computed + engine.end_to_bus, now.loaded - _BUS_TO_START
+    start = max(asked, last)
+    end = max(asked + load.alone, last + load.streaming, now.asked + two_loads(before.load, load))
+    share = min(load.steal / (end - start), 0.999999)
+    now = _slow_stores(now, start, end, share)
     if engine.buffers == 2:
         now = _with_work(now, before, engine)
-        if before.store and load.share:
-            now = _slow_newest(now, start, end, load.share)
+        if before.store and share:
+            now = _slow_newest(now, start, end, share)
     loaded = end + _BUS_TO_START
-    return _Times(loaded, now[0], now[2], now[3], now[4], now[5], now[6], now[7], now[8])
+    return _Times(loaded, asked, now[2], now[3], now[4], now[5], now[6], now[7], now[8])
 
 
 def _cycles(
@@ -210,7 +213,8 @@ def _cycles(
     engine = _Engine(buffers, group, block_gap, _ASK_TO_BUS + latency - free_lead)
 
     now = _Times(0.0, 0.0, FIRST_STEP + free_lead, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    work = _Work(0.0, -block_gap, False, 0.0, 0.0, 0.0, 0.0)  # nothing comes before the first step
+    nothing = Load(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    work = _Work(nothing, 0.0, -block_gap, False, 0.0, 0.0, 0.0, 0.0)  # before the first step
     i, m_history = 0, (now, now)
     while i < m_tiles:
         height = min(tile_m, m - i * tile_m)
@@ -231,7 +235,7 @@ def _cycles(
                 load, depth = (end_load, end_depth) if closes else (full_load, full_depth)
                 now = _step(now, work, load, engine)
                 rest = (down * c.words - 1) * max(depth, block_gap)
-                work = _Work(depth, rest, p == 0, to_bus, store * closes, hold, queued)
+                work = _Work(load, depth, rest, p == 0, to_bus, store * closes, hold, queued)
                 p, now, k_history = _leap(p, k_tiles, now, k_history, 2)
             j, now, n_history = _leap(j, n_tiles, now, n_history, 3)
         i, now, m_history = _leap(i, m_tiles, now, m_history, 2 if n_tiles > 2 else 3)

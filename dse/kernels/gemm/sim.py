@@ -16,6 +16,7 @@ from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, inlined
 from dse.kernels.shared.movers import record
 
+MAX_ELEMENTS = 10**11
 MAX_KEPT_STEPS = 5_000_000
 NEVER = 1 << 62
 IS_A, ENDS_TILE = 2, 1  # the bits of a span's tag
@@ -278,8 +279,15 @@ def schedule(
     shape = Shape(
         *map(int, (*sizes, g.group, g.block_gap, g.free_lead, g.drain, g.buffers, *layout))
     )
-    tile_count = ceil_div(shape.m, shape.tile_m) * ceil_div(shape.n, shape.tile_n) if keep else 2
+    m_tiles, n_tiles = ceil_div(shape.m, shape.tile_m), ceil_div(shape.n, shape.tile_n)
+    tile_count = m_tiles * n_tiles if keep else 2
     step_count = tile_count * ceil_div(shape.k, shape.tile_k) if keep else 2
+    moved = shape.k * (shape.m * n_tiles + shape.n * m_tiles) + shape.m * shape.n
+    if moved > MAX_ELEMENTS:
+        cause = (
+            f"these tiles move about {moved:.1e} elements, and `sim` stops at {MAX_ELEMENTS:.0e}"
+        )
+        raise SpecError(f"{cause}; use larger tiles, or `fidelity: model`")
     if step_count > MAX_KEPT_STEPS:
         raise SpecError(
             f"these tiles make {step_count:,} steps; data and timelines stop at {MAX_KEPT_STEPS:,}"

@@ -68,14 +68,14 @@ module gemm_operand_buffer #(
     place = BUFFERS == 2 ? RAM_BITS'({addr, half}) : RAM_BITS'(addr);
   endfunction
 
-  logic [ADDR_BITS-1:0] block_q, next_block, column_q;
-  logic [ROW_BITS-1:0] row_q, bank_row;
+  logic [ADDR_BITS-1:0] block_q, next_block, column_q, bank_row;
+  logic [ROW_BITS-1:0] row_q;
   logic [RAM_BITS-1:0] write_addr_q;
   logic [BANKS-1:0] write_q;
   logic [1:0] fresh_q;
   logic write_half_q, read_half_q, ends_block, ends_tile;
 
-  assign bank_row   = row_q & ROW_BITS'(BANK_ROWS - 1);
+  assign bank_row   = ADDR_BITS'(row_q) & ADDR_BITS'(BANK_ROWS - 1);
   assign ends_block = row_q == ROW_BITS'(BLOCK_ROWS - 1);
   assign ends_tile  = word_last && last_row_q;
   assign next_block = ends_block ? block_q + ADDR_BITS'(ROW_WORDS * BANK_ROWS) : block_q;
@@ -84,7 +84,7 @@ module gemm_operand_buffer #(
   always_ff @(posedge clk_i) begin
     if (valid_i && ready_o) last_row_q <= last_row_i;
     word_q       <= word;
-    write_addr_q <= place(column_q | ADDR_BITS'(bank_row), write_half_q);
+    write_addr_q <= place(column_q | bank_row, write_half_q);
     for (int i = 0; i < BANKS; i++)
       write_q[i] <= word_valid && row_q >> $clog2(BANK_ROWS) == ROW_BITS'(i);
 

@@ -49,8 +49,8 @@ module gemm_result_buffer #(
   logic [1:0] adding_q, store_halves_q, fresh_q;
   logic store_half_q;
   logic [ADDR_BITS-1:0] write_addr;
-  (* mem2reg *) logic [WORD_BITS-1:0] held[2];
-  logic [WORD_BITS-1:0] partial, total_q;
+  logic [BUFFERS*WORD_BITS-1:0] held;
+  logic [WORD_BITS-1:0] low, high, partial, total_q;
 
   dse_delay #(
       .WIDTH (ADDR_BITS),
@@ -61,8 +61,10 @@ module gemm_result_buffer #(
       .data_o(write_addr)
   );
 
-  assign partial = !adding_q[1] ? '0 : halves_q[1] ? held[1] : held[0];
-  assign word_o  = store_halves_q[1] ? held[1] : held[0];
+  assign low     = held[WORD_BITS-1:0];
+  assign high    = held[BUFFERS*WORD_BITS-1-:WORD_BITS];
+  assign partial = !adding_q[1] ? '0 : halves_q[1] ? high : low;
+  assign word_o  = store_halves_q[1] ? high : low;
   assign fresh_o = fresh_q != '0;
 
   always_ff @(posedge clk_i) begin
@@ -95,10 +97,7 @@ module gemm_result_buffer #(
         .write_addr_i(write_addr),
         .write_data_i(total_q),
         .read_addr_i (active_q && half_q == 1'(h) ? addr_q : addr_i),
-        .read_data_o (held[h])
+        .read_data_o (held[h*WORD_BITS+:WORD_BITS])
     );
-  end
-  if (BUFFERS == 1) begin : gen_single
-    assign held[1] = held[0];
   end
 endmodule

@@ -75,7 +75,7 @@ class Bench {
     write(kGie, 1);
     write(kIer, 1);
     write(kCtrl, 1);
-    wait_for(dut_.interrupt);
+    wait_for(dut_.irq);
     finish_cycle();
     if (!memory.quiet()) fail("done was raised with transfers under way");
     if (const uint32_t status = read(kStatus)) fail("the status register is ", status);
