@@ -41,7 +41,7 @@ def resources(rng, designs):
         pairs = []
         for index in range(designs):
             [design] = random_problem(rng, device, constraints=["dsp <= 200"]).sample(1, seed=index)
-            pairs.append((design.evaluate(), synthesise(design._task, design.params, route=False)))
+            pairs.append((design.evaluate(), synthesise(design.task, design.params, route=False)))
         summary = []
         for name in ("dsp", "bram", "lut", "ff"):
             errors = np.array([abs(model[name] / synth[name] - 1) for model, synth in pairs])

@@ -91,7 +91,7 @@ def front_points(budget=20):
         optuna.samplers.RandomSampler,
     ):
         study = optuna.create_study(directions=["minimize"] * 3, sampler=sampler(seed=0))
-        found, spent = set(), 0.0
+        found, spent, tenth = set(), 0.0, "never"
         while spent < budget * taken:  # only the sampler's own time is counted
             start = time.perf_counter()
             trial = study.ask(distributions(task.space))
@@ -101,7 +101,9 @@ def front_points(budget=20):
             trial.set_constraint("limits", float(sum(task.excesses(metrics).values())))
             study.tell(trial, values)
             found |= {values} & front if metrics["feasible"] else set()
-        print(f"{sampler.__name__}: {len(found)} in {spent:.0f} s, {len(study.trials):,} trials")
+            if tenth == "never" and 10 * len(found) >= len(front):
+                tenth = f"after {spent:.1f} s"
+        print(f"{sampler.__name__}: {len(found)} in {spent:.0f} s; a tenth {tenth}")
 
 
 def verilator_seconds_per_cycle(design, folder):
@@ -123,7 +125,7 @@ def verilator_seconds_per_cycle(design, folder):
 def simulation(python):
     for sizes in (HEAD, LAYER):
         design = gemm(*sizes).design(rows=16, cols=16)
-        kernel = design._task.kernel
+        kernel = design.task.kernel
         inputs = kernel.inputs({})
         with_data = seconds(lambda d=design, i=inputs: d.simulate(**i))
         timing = seconds(lambda d=design, k=kernel: k.measure(d.params))
@@ -135,6 +137,16 @@ def simulation(python):
             cycle = verilator_seconds_per_cycle(design, Path(folder))
         ratio = cycle * design.evaluate("sim")["cycles"] / with_data
         print(f"  Verilator {1e-3 / cycle:,.0f} k cycles/s; sim with data is {ratio:.1f}× that")
+
+
+def explorer():
+    """From a slider's new value to the page's last update being sent."""
+    start = time.perf_counter()
+    page = dse.explore(dse.load(CONFIG))
+    opened = time.perf_counter() - start
+    slider = page.controls["rows"]
+    times = [seconds(lambda v=v: setattr(slider, "value", v), repeats=1) for v in range(2, 65)]
+    print(f"explorer: opens in {opened:.1f} s; a move takes {max(times) * 1e3:.0f} ms at worst")
 
 
 def command_line():
@@ -152,4 +164,5 @@ if __name__ == "__main__":
     command_line()
     screening(python)
     front_points()
+    explorer()
     simulation(python)

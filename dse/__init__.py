@@ -7,6 +7,10 @@ from dse.core.errors import DseError, Infeasible, Mismatch, SpecError, ToolError
 
 if TYPE_CHECKING:
     from dse.api import Design, Problem, Result, load, open, verify
+    from dse.ui import plot
+    from dse.ui.batch import run
+    from dse.ui.explorer import explore
+    from dse.ui.report import report
 
 __all__ = [
     "Design",
@@ -17,16 +21,23 @@ __all__ = [
     "Result",
     "SpecError",
     "ToolError",
+    "explore",
     "load",
     "open",
+    "plot",
+    "report",
+    "run",
     "verify",
 ]
+_OUTSIDE_API = {"explore": "dse.ui.explorer", "report": "dse.ui.report", "run": "dse.ui.batch"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `dse --help` does not wait for NumPy.
+    if name == "plot":
+        return import_module("dse.ui.plot")
     if name in __all__:
-        return getattr(import_module("dse.api"), name)
+        return getattr(import_module(_OUTSIDE_API.get(name, "dse.api")), name)
     raise AttributeError(f"module 'dse' has no attribute {name!r}")
 
 

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import dse
-from dse.core.errors import DseError, SpecError
+from dse.core.errors import DseError, SpecError, message
 
 app = typer.Typer(
     help="Design-space exploration for FPGA accelerators.\n\n"
@@ -40,10 +40,7 @@ def _params(settings: list[str] | None) -> dict[str, Any]:
 
 def _failed(error: DseError | OSError) -> int:
     """Prints the error, and gives the exit status for it."""
-    message = str(error)
-    if isinstance(error, OSError):
-        message = ": ".join(filter(None, [error.filename2 or error.filename, error.strerror]))
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {message(error)}", file=sys.stderr)
     return 2 if isinstance(error, SpecError | OSError) else 1
 
 
@@ -53,15 +50,31 @@ def run(
     out: Annotated[Path, Option(help="Results go to OUT/<the spec's name>/.")] = Path("results"),
     force: Force = False,
 ) -> None:
-    """Search, export the pick and verify the export."""
+    """Search, export the pick, verify the export and write a report.
+
+    A spec that fails does not stop the others.
+    """
     from dse.ui import batch, terminal
 
+    owners: dict[str, Path] = {}
     for spec in specs:
-        problem = dse.load(spec)
-        print(f"{spec}: {problem.size:,} designs", file=sys.stderr)
-        with terminal.progress_display() as progress:
-            outcome = batch.run(problem, out / spec.stem, force=force, progress=progress)
-        terminal.print_outcome(outcome)
+        if (owner := owners.setdefault(spec.stem.lower(), spec)).resolve() != spec.resolve():
+            raise SpecError(f"{owner} and {spec} would share {out / spec.stem}; rename one")
+    outcomes: dict[Path, batch.Outcome | Exception] = {}
+    status = 0
+    for spec in owners.values():
+        try:
+            problem = dse.load(spec)
+            print(f"{spec}: {problem.size:,} designs", file=sys.stderr)
+            with terminal.progress_display() as progress:
+                outcome = batch.run(problem, out / spec.stem, force=force, progress=progress)
+            outcomes[spec] = outcome
+            terminal.print_outcome(outcome)
+        except (DseError, OSError) as error:
+            outcomes[spec], status = error, max(status, _failed(error))
+    if len(outcomes) > 1:
+        terminal.print_outcomes(outcomes)
+    raise typer.Exit(status)
 
 
 @app.command("eval")
@@ -117,6 +130,22 @@ def verify(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Simulate an export's files against their golden vectors."""
     print(f"building and simulating {folder}", file=sys.stderr)
     print(dse.verify(folder))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    folder: Annotated[Path, Option("--dir", help="Where your copy is kept.")] = Path("dse-lab"),
+) -> None:
+    """Open JupyterLab on your own copy of the notebooks.
+
+    Files that are there already are never overwritten. Other options go to JupyterLab.
+    """
+    from dse.ui.lab import copy_examples, launch
+
+    copy_examples(folder)
+    print(f"Your notebooks and configs are in {folder}", file=sys.stderr, flush=True)
+    launch(folder, context.args)
 
 
 @app.command()

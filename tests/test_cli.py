@@ -24,6 +24,8 @@ def test_run_searches_exports_and_verifies(cli, spec, tmp_path):
         p.name for p in folder.iterdir()
     }
 
+    assert "The verilog export passed" in (folder / "report.html").read_text()
+
     assert cli("export", folder, "--target", "verilog", "--out", "x").returncode == 0
     assert (tmp_path / "x/design.json").read_text() == (
         folder / "export/verilog/design.json"
@@ -31,6 +33,20 @@ def test_run_searches_exports_and_verifies(cli, spec, tmp_path):
     assert cli("verify", "x").returncode == 0
     (tmp_path / "x/rtl/gemm_pe.sv").unlink()
     assert cli("verify", "x").returncode == 1
+
+
+def test_run_goes_on_past_a_failure_and_sums_up(cli, tmp_path):
+    (tmp_path / "bad.yaml").write_text("kernel: gem")
+    (tmp_path / "tight.yaml").write_text(SMALL_SPEC + "constraints: ['dsp < 1']")
+    done = cli("run", "bad.yaml", "tight.yaml", "s.yaml")
+    assert done.returncode == 2
+    summary = [line.split()[:2] for line in done.stdout.partition("All specs")[2].splitlines()]
+    assert [row for row in summary if row and row[0].endswith(".yaml")] == [
+        ["bad.yaml", "failed"],
+        ["tight.yaml", "failed"],
+        ["s.yaml", "searched"],
+    ]
+    assert (tmp_path / "results/s/report.html").exists()
 
 
 def test_eval_prints_json(cli):
@@ -47,6 +63,7 @@ def test_eval_prints_json(cli):
     [
         ("run missing.yaml", 2, "missing.yaml: cannot be read"),
         ("run s.yaml --out s.yaml", 2, "Not a directory"),
+        ("run s.yaml other/s.yaml", 2, "would share results/s"),
         ("eval s.yaml --set row=3", 2, "did you mean 'rows'"),
         ("eval s.yaml --set rows", 2, "NAME=VALUE"),
         ("eval s.yaml --fidelity fpga", 2, "unknown gemm fidelity"),

@@ -41,6 +41,14 @@ def test_the_best_case_only_flatters(problem):
             np.testing.assert_array_equal(best[name], column)
 
 
+def test_it_explains_itself(problem):
+    kernel, design = problem.task.kernel, problem.design()
+    assert set(kernel.advice) == set(problem.task.metrics["bound"].words)
+    for name in kernel.views:
+        assert dse.plot.view(design, name).data
+    assert dse.explore(problem).design.params == problem.pick().params
+
+
 def test_sim_matches_the_reference_and_the_model(problem):
     kernel = problem.task.kernel
     if not isinstance(kernel, SimulatedKernel):

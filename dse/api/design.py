@@ -1,25 +1,36 @@
 """One design."""
 
+import itertools
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dse.core.errors import SpecError
-from dse.core.kernel import Run, SimulatedKernel
-from dse.core.metrics import Metrics
+import numpy as np
+
+from dse.api import display
+from dse.api.tables import model_table
+from dse.core import yaml_file
+from dse.core.errors import SpecError, choose
+from dse.core.files import write_whole
+from dse.core.kernel import Run, SimulatedKernel, View, timeline_frame
+from dse.core.metrics import FIDELITIES, Metrics
 from dse.core.space import Params
 from dse.core.task import Task
-from dse.search.evaluate import evaluate
+from dse.search.evaluate import evaluate, judged
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from dse.export.verification import Verification
+
+_SAVED = "# One design. To search a parameter again, give it a list or a range, or delete it.\n"
 
 
 class Design:
     """Get one from `Problem.design` or `Result.pick`."""
 
-    def __init__(self, task: Task, params: Params) -> None:
-        self._task, self._params = task, params
+    def __init__(self, task: Task, params: Params, tried: Metrics | None = None) -> None:
+        self.task, self._params, self._tried = task, params, tried
         self._metrics: dict[str, Metrics] = {}
 
     @property
@@ -33,25 +44,71 @@ class Design:
 
     def evaluate(self, fidelity: str = "model") -> Metrics:
         """Its metrics, each from the highest fidelity up to this one that yields it."""
-        fidelity = self._task.fidelity(fidelity)
+        fidelity = self.task.fidelity(fidelity)
         if fidelity not in self._metrics:
-            self._metrics[fidelity] = evaluate(self._task, self._params, fidelity)
+            self._metrics[fidelity] = evaluate(self.task, self._params, fidelity)
         return self._metrics[fidelity]
+
+    @property
+    def metrics(self) -> Metrics:
+        """The best figures so far, from its trial and from calls of `evaluate`."""
+        known, sources = self.evaluate(), [self._tried, *self._metrics.values()]
+        for fidelity, found in itertools.product(FIDELITIES[1:], filter(None, sources)):
+            measured = {name: found[name] for name in found if found.fidelity[name] == fidelity}
+            known = known.refined(measured, fidelity)
+        return judged(self.task, known)
 
     def misses(self, fidelity: str = "model") -> list[str]:
         """The constraints and device limits that it breaks, each with its figure."""
-        return self._task.misses(self.evaluate(fidelity))
+        return self.task.misses(self.evaluate(fidelity))
 
     def simulate(self, *, fidelity: str = "sim", **inputs: Any) -> Run:
         """Runs it on `inputs`; with none, on the workload's data, or else on random data."""
-        kernel, fidelity = self._task.kernel, self._task.fidelity(fidelity)
+        kernel, fidelity = self.task.kernel, self.task.fidelity(fidelity)
         if fidelity not in ("sim", "rtl") or not isinstance(kernel, SimulatedKernel):
             raise SpecError(f"{fidelity} does not run on data; simulate with sim or rtl")
         if fidelity == "sim":
             return kernel.simulate(self._params, kernel.inputs(inputs))
         from dse.export.measure import simulate_rtl
 
-        return simulate_rtl(self._task, self._params, kernel.inputs(inputs))[0]
+        return simulate_rtl(self.task, self._params, kernel.inputs(inputs))[0]
+
+    def timeline(self) -> "pd.DataFrame":
+        """When each stage is busy in `sim`, without the cost of running on data."""
+        self.task.fidelity("sim")
+        assert isinstance(self.task.kernel, SimulatedKernel)
+        return timeline_frame(self.task.kernel.spells(self._params))
+
+    def view(self, name: str) -> View:
+        """One of the kernel's own pictures."""
+        kernel = self.task.kernel
+        return kernel.view(choose(f"{kernel.name} view", name, kernel.views), self._params)
+
+    def steps(self) -> "pd.DataFrame":
+        """The model's metrics one step away in each `parameter`, which is moved `to` a value."""
+        moves = []
+        for name, now in self._params.items():
+            values = self.task.options(name, now)
+            at = values.index(now)
+            moves += [(name, value) for value in values[max(at - 1, 0) : at + 2] if value != now]
+        designs = {
+            name: np.array([value if moved == name else now for moved, value in moves] + [now])
+            for name, now in self._params.items()
+        }
+        table = model_table(self.task, [designs]).iloc[:-1].drop(columns=list(designs))
+        table.insert(0, "parameter", [name for name, _ in moves])
+        table.insert(1, "to", np.array([value for _, value in moves], object))
+        return table
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Writes a new spec whose space is this design alone, so that `dse run` reproduces it."""
+        (spec, inputs), path = self.task.portable, Path(path)
+        if path.exists():
+            raise SpecError("is there already; choose another name", place=str(path))
+        for name, content in inputs.items():
+            write_whole(path.parent / name, content)
+        write_whole(path, _SAVED + yaml_file.dump(spec | {"space": self._params}))
+        return path
 
     def export(
         self, folder: str | PathLike[str], target: str | None = None, *, force: bool = False
@@ -59,13 +116,16 @@ class Design:
         """Writes it to `folder`. Files there that were edited are overwritten only with `force`."""
         from dse.export import export
 
-        target = self._task.target(target or "".join(self._task.kernel.targets[:1]))
-        export(self._task, self._params, self.evaluate("sim"), target, Path(folder), force=force)
+        target = self.task.target(target or "".join(self.task.kernel.targets[:1]))
+        export(self.task, self._params, self.evaluate("sim"), target, Path(folder), force=force)
         return Path(folder)
+
+    def _repr_html_(self) -> str:
+        return display.design_card(self)
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self._params.items())
-        return f"Design({self._task.kernel.name}: {settings})"
+        return f"Design({self.task.kernel.name}: {settings})"
 
 
 def verify(folder: str | PathLike[str]) -> "Verification":

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from dse.api import display
 from dse.api.design import Design
 from dse.api.result import Result
-from dse.api.tables import model_table
+from dse.api.tables import model_table, picked_row
 from dse.core.errors import SpecError, under
 from dse.core.schema import whole_number
 from dse.core.space import Space, read_values
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_SWEEP = 20_000_000
 _MAX_SAMPLED = 1 << 22
+_CLOUD = 20_000
 
 
 class Problem:
@@ -46,6 +48,12 @@ class Problem:
             kernel_type = find_kernel(spec.kernel)
         self.task = Task(spec, kernel_type, folder.absolute())
         self._screening: Screening | None = None
+        self._cloud: pd.DataFrame | None = None
+        self._latest: tuple[optuna.Study, Path | None] | None = None
+
+    def replace(self, **keys: Any) -> Self:
+        """A problem with these keys of the spec changed. `None` restores a key's default."""
+        return self.from_spec(dict(self.task.spec) | keys, self.task.folder)
 
     @property
     def size(self) -> int:
@@ -105,22 +113,46 @@ class Problem:
             raise nothing_feasible(self.task)
         return points[:count]
 
+    def cloud(self) -> "pd.DataFrame":
+        """The model's metrics for a random sample of the feasible designs."""
+        if self._cloud is None:
+            points = self._feasible_points(_CLOUD, seed=0)
+            self._cloud = model_table(self.task, [self.task.space.columns(points)])
+        return self._cloud.copy()
+
+    def pick(self, which: str | None = None) -> Design:
+        """Like `Result.pick`, but from the model's front, with no search."""
+        row = picked_row(self.task, self.screen(), which)
+        return Design(self.task, self.task.space.params(self._screened(quiet).points[row]))
+
     def search(
         self, out: str | PathLike[str] | None = None, *, progress: Progress = quiet
     ) -> Result:
-        """Runs the study. With `out`, it is stored in that folder, and resumed from it."""
-        from dse.search.study import search
+        """Runs the study, or goes on with an interrupted one. `out` is a folder to keep it in."""
+        from dse.search.study import opened, run_trials
 
         folder = None if out is None else Path(out)
-
-        def keep(study: "optuna.Study") -> None:
-            if folder:
-                Result(self, study, folder).write_tables(folder)
-
-        study = search(self.task, lambda: self._screened(progress), folder, progress, keep)
-        result = Result(self, study, folder)
+        earlier = self._latest[0] if self._latest and not (folder or self._latest[1]) else None
+        with opened(
+            self.task, lambda: self._screened(progress), folder, earlier, progress
+        ) as study:
+            self._latest = study, folder
+            try:
+                run_trials(study, self.task, progress)
+            finally:
+                result = Result(self, study, folder)
+                if folder:
+                    result.write_tables(folder)
         result.picked()  # raises if nothing is feasible
         return result
+
+    @property
+    def result(self) -> Result | None:
+        """What the latest search has found, even if it was interrupted or is still running."""
+        return self._latest and Result(self, *self._latest)
+
+    def _repr_html_(self) -> str:
+        return display.problem_card(self)
 
     def __repr__(self) -> str:
         task = self.task

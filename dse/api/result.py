@@ -4,8 +4,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from dse.api import display
 from dse.api.design import Design
-from dse.core.errors import choose
+from dse.api.tables import labelled, picked_row
 from dse.core.files import write_whole
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible
@@ -43,8 +46,7 @@ class Result:
             index=pd.Index(list(self._finished), name="trial", dtype=int),
             columns=[*self._task.space.values, *metrics, "feasible"],
         ).astype({"feasible": bool})
-        table.attrs["fidelity"] = fidelity
-        return table
+        return labelled(self._task, table, fidelity)
 
     @cached_property
     def front(self) -> "pd.DataFrame":
@@ -56,25 +58,34 @@ class Result:
 
     def picked(self, which: str | None = None) -> int:
         """The number of the trial that `pick` takes."""
-        objectives = self._task.objectives
-        which = choose("pick", which or self._task.pick, ["knee", *objectives])
         if self.front.empty:
             measured = [pair for pair in self._finished.values() if pair[1].fidelity]
             excess = self._task.excesses
             nearest = min(measured, key=lambda pair: sum(excess(pair[1]).values()), default=None)
             raise nothing_feasible(self._task, nearest)
-        costs = cost_rows(self._task, {name: self.front[name].to_numpy() for name in objectives})
-        if which == "knee":
-            return int(self.front.index[pareto.knee(costs, list(objectives.values()))])
-        return int(self.front.index[pareto.best_in(costs, list(objectives).index(which))])
+        return int(self.front.index[picked_row(self._task, self.front, which)])
 
     def pick(self, which: str | None = None) -> Design:
         """The front's `knee`, or its best design in an objective; by default, the spec's pick."""
-        return self.problem.design(**self._finished[self.picked(which)][0])
+        params, metrics = self._finished[self.picked(which)]
+        return Design(self._task, self._task.design(params), metrics)
+
+    def summary(self, rows: int | None = None) -> "pd.DataFrame":
+        """The front's varied parameters and main metrics: about `rows`, the pick among them."""
+        front, task = self.front, self._task
+        count = min(rows or len(front), len(front))
+        spread = front.index[np.linspace(0, len(front) - 1, count).round().astype(int)]
+        varied = [name for name in task.space.values if name not in task.space.fixed]
+        metrics = [*task.objectives, *(name for name in ("lut", "bound") if name in front)]
+        shown = front.index.isin([self.picked(), *spread])
+        return front.loc[shown, [*varied, *dict.fromkeys(metrics)]]
 
     def write_tables(self, folder: Path) -> None:
         write_whole(folder / "trials.csv", self.trials.to_csv())
         write_whole(folder / "front.csv", self.front.to_csv())
+
+    def _repr_html_(self) -> str:
+        return display.result_card(self)
 
     def __repr__(self) -> str:
         return (

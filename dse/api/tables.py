@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dse.core.errors import choose
 from dse.core.space import Columns, shape_of
 from dse.core.task import Task
+from dse.search import pareto
+from dse.search.screen import cost_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,5 +37,21 @@ def model_table(task: Task, blocks: Iterable[Columns]) -> "pd.DataFrame":
     table = pd.DataFrame({name: columns[name] for name in names}, copy=False)
     if not columns["legal"].all():
         table[known] = table[known].where(pd.Series(columns["legal"]), axis=0)
-    table.attrs["fidelity"] = dict.fromkeys(known, "model")
+    return labelled(task, table, dict.fromkeys(known, "model"))
+
+
+def labelled(task: Task, table: "pd.DataFrame", fidelity: dict[str, str]) -> "pd.DataFrame":
+    """Gives a table what figures need to know of its columns."""
+    titles = {name: metric.title for name, metric in task.metrics.items()}
+    table.attrs = {"fidelity": fidelity, "titles": titles, "parameters": list(task.space.values)}
     return table
+
+
+def picked_row(task: Task, front: "pd.DataFrame", which: str | None) -> int:
+    """The position of the front's `knee`, or of its best in an objective; by default the spec's."""
+    objectives = [name for name in task.objectives if name in front]
+    which = choose("pick", which or task.pick, ["knee", *objectives])
+    costs = cost_rows(task, {name: front[name].to_numpy() for name in objectives})
+    if which == "knee":
+        return pareto.knee(costs, [task.objectives[name] for name in objectives])
+    return pareto.best_in(costs, objectives.index(which))

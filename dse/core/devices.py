@@ -64,3 +64,13 @@ class Platform:
         """What memory moves in a cycle, reads and writes together, in 1/WORD of a bus word."""
         bytes_per_cycle = np.inf if self.gb_per_s is None else self.gb_per_s * 1e3 / self.clock_mhz
         return np.rint(np.minimum(bytes_per_cycle * 8 / bus_bits, 2) * WORD).astype(np.int64)
+
+    def bandwidth(self, bus_bits: int) -> float:
+        """The same, in bytes."""
+        return float(self.rate(bus_bits) / WORD * bus_bits / 8)
+
+    @property
+    def memory(self) -> str:
+        if self.gb_per_s is None:
+            return "ideal memory"
+        return f"memory with a latency of {self.latency} cycles and {self.gb_per_s:g} GB/s"

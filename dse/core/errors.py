@@ -35,6 +35,14 @@ class ToolError(DseError):
     """An outside program is missing, failed or ran out of time."""
 
 
+def message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return ": ".join(
+            map(str, filter(None, [error.filename2 or error.filename, error.strerror]))
+        )
+    return str(error) if isinstance(error, DseError) else repr(error)
+
+
 @contextmanager
 def under(*key: str | int) -> Iterator[None]:
     """Places the block's errors below `key`."""

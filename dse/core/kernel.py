@@ -1,7 +1,7 @@
 """The Kernel protocol: all that the search, the exports and the interfaces know of a kernel."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -16,6 +16,7 @@ from dse.core.space import Columns, Parameter, Params
 
 if TYPE_CHECKING:
     import pandas as pd
+    from plotly.graph_objects import Figure
 
 Inputs = dict[str, NDArray[Any]]
 # Each stage's busy spells: rows of (first cycle, one past the last).
@@ -48,6 +49,15 @@ def timeline_frame(spells: Spells) -> "pd.DataFrame":
     return pd.concat(frames).query("end > start").reset_index(drop=True)
 
 
+@dataclass(frozen=True)
+class View:
+    """A kernel's own picture of a design. One that moves has `cycles` to choose from."""
+
+    draw: Callable[[int], "Figure"]  # given the cycle
+    cycles: int = 0
+    start: int = 0  # a cycle that is worth seeing first
+
+
 class Kernel(ABC, Generic[Workload]):
     """A family of designs, for one workload on one platform. This much makes it searchable."""
 
@@ -63,6 +73,8 @@ class Kernel(ABC, Generic[Workload]):
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)
     targets: ClassVar[tuple[str, ...]] = ()  # the first is the default
+    advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
+    views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows
 
     def __init__(self, workload: Workload, platform: Platform) -> None:
         self.workload = workload
@@ -90,6 +102,13 @@ class Kernel(ABC, Generic[Workload]):
         Screening skips the designs that lose even so.
         """
         return self.model(designs)
+
+    def bandwidth(self, params: Params) -> float | None:
+        """The most bytes that memory can move in a cycle, if the design uses memory."""
+        return None
+
+    def view(self, name: str, params: Params) -> View:
+        raise KeyError(name)
 
 
 class SimulatedKernel(Kernel[Workload]):

@@ -19,6 +19,7 @@ class Metric:
     whole: bool = True
     # For a metric that is a word: the model's column holds indices into these.
     words: tuple[str, ...] = ()
+    sign: int = 1  # 1 if less is better, -1 if more is, and 0 if neither
 
     @property
     def title(self) -> str:
@@ -34,12 +35,13 @@ class Metric:
 TIMING = (
     Metric("cycles", "Cycles", "from start to the last write's response"),
     Metric("latency_us", "Latency", "cycles at the spec's clock", "µs", whole=False),
-    Metric("macs", "MACs", "multiply-accumulates that the workload needs"),
+    Metric("macs", "MACs", "multiply-accumulates that the workload needs", sign=0),
     Metric(
         "utilization",
         "Utilisation",
         "share of the multipliers' cycles doing those, 0 to 1",
         whole=False,
+        sign=-1,
     ),
     Metric("dram_bytes", "Memory traffic", "read and written, in whole bus words", "bytes"),
 )
@@ -53,21 +55,26 @@ AREA = (
     Metric("uram", "UltraRAM", "288 Kb blocks", "blocks"),
 )
 FMAX = Metric(
-    "fmax_mhz", "Fmax", "routed by nextpnr; from `synth` on ECP5 only", "MHz", whole=False
+    "fmax_mhz", "Fmax", "routed by nextpnr; from `synth` on ECP5 only", "MHz", whole=False, sign=-1
 )
 
 
 def bound_metric(*limits: str) -> Metric:
-    return Metric("bound", "Bound", f"what limits the design: {', '.join(limits)}", words=limits)
+    doc = f"what limits the design: {', '.join(limits)}"
+    return Metric("bound", "Bound", doc, words=limits, sign=0)
 
 
 def show(value: Any) -> str:
     """A figure as people read it."""
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if isinstance(value, int | float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, int | float | np.integer | np.floating):
+        return f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.4g}"
     return str(value)
+
+
+def settings(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {show(value)}" for name, value in params.items())
 
 
 class Metrics(Mapping[str, Any]):
@@ -88,6 +95,12 @@ class Metrics(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def _repr_html_(self) -> str:
+        from dse.core import html
+
+        rows = ({"metric": n, "value": v, "from": self.fidelity[n]} for n, v in self.items())
+        return html.card("Metrics", html.table(rows))
 
     def __repr__(self) -> str:
         width = max(map(len, self), default=0)

@@ -72,6 +72,12 @@ class Task:
     def target(self, word: str) -> str:
         return choose(f"{self.kernel.name} target", word, self.kernel.targets)
 
+    def options(self, name: str, current: Any) -> list[Any]:
+        """The values to offer for a parameter: all its choices, or its range in the space."""
+        parameter = next(p for p in self.kernel.parameters if p.name == name)
+        own = self.kernel.ranges()[name] if name in self.space.fixed else []
+        return parameter.values([*parameter.choices, *own, *self.space.values[name], current])
+
     def complete(self, given: Columns) -> Columns:
         """All parameters: those given, then the spec's fixed values, then the kernel's defaults."""
         columns = self.kernel.complete(as_columns(self.space.fixed) | given)

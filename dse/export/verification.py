@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from dse.core import html
+
 
 @dataclass(frozen=True)
 class Check:
@@ -17,6 +19,21 @@ class Verification:
 
     checks: list[Check]
     scope: str  # what this does and does not show
+
+    def rows(self) -> list[dict[str, str | int]]:
+        return [
+            {
+                "case": check.name,
+                "what it runs": check.description,
+                "predicted cycles": check.predicted_cycles,
+                "simulated cycles": check.cycles,
+                "output": "equal to NumPy's",
+            }
+            for check in self.checks
+        ]
+
+    def _repr_html_(self) -> str:
+        return html.card("Verified", html.table(self.rows()), html.note(self.scope))
 
     def __repr__(self) -> str:
         lines = [

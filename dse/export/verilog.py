@@ -89,17 +89,14 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
     cases = sources.kernel.cases(params)
     amd = platform.device.family.startswith("xc")
     scripts = ("scripts/vivado.tcl", "scripts/clock.xdc") if amd else ("scripts/clock.lpf",)
-    memory = "ideal memory"
-    if platform.gb_per_s is not None:
-        memory = (
-            f"memory with a latency of {platform.latency} cycles and {platform.gb_per_s:g} GB/s"
-        )
-    setting = {"memory": memory, "workload": task.portable[0]["workload"]}
+    workload = task.portable[0]["workload"]
     content = (
         sources.rtl()
         | sources.testbench()
         | sources.render("Makefile", "rtl/files.f", "scripts/synth.ys", *scripts)
-        | sources.render("README.md", params=params, metrics=metrics, cases=cases, **setting)
+        | sources.render(
+            "README.md", params=params, metrics=metrics, cases=cases, workload=workload
+        )
     )
     for case in cases:
         expected = case.job.memory.copy()

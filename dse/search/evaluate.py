@@ -29,6 +29,11 @@ def evaluate(task: Task, params: Params, fidelity: str) -> Metrics:
         known = (metric for metric in task.kernel.metrics if metric.name in values)
         figures = {m.name: m.readable(np.ravel(values[m.name])).item() for m in known}
         metrics = metrics.refined(figures, source)
+    return judged(task, metrics)
+
+
+def judged(task: Task, metrics: Metrics) -> Metrics:
+    """Adds `feasible`, which is as sure as the least sure figure that it rests on."""
     judged_on = [metrics.fidelity[c.metric] for c in task.limits if c.metric in metrics]
     feasible = not any(task.excesses(metrics).values())
     return metrics.refined(

@@ -55,6 +55,7 @@ def begin(folder: Path, task: Task, study: optuna.Study) -> None:
         for trial in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
             study.tell(trial.number, state=TrialState.FAIL)
     mirror(folder, task, study)
+    (folder / "report.html").unlink(missing_ok=True)  # it shows an earlier run
     write_whole(folder / INDEX, json.dumps({"format": FORMAT, "study": study.study_name}) + "\n")
     write_whole(folder / "spec.yaml", yaml_file.dump(spec))
 

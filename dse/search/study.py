@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import optuna
@@ -21,33 +21,32 @@ from dse.search.trials import distributions, finished, metrics_of, record, rejec
 _OPTUNA_SAMPLERS = {"tpe": TPESampler, "nsga2": NSGAIISampler, "random": RandomSampler}
 
 
-def search(
+@contextmanager
+def opened(
     task: Task,
     screening: Callable[[], Screening],
     folder: Path | None,
+    earlier: optuna.Study | None,
     progress: Progress,
-    keep: Callable[[optuna.Study], None],
-) -> optuna.Study:
-    """Runs or resumes the task's study. `keep` is called at its end, however that comes."""
+) -> Iterator[optuna.Study]:
+    """The task's study, ready to run: the `earlier` one, or else a new or a stored one."""
     settings = task.spec.search
     # Screened first, so that a spec with no feasible design leaves the folder as it was.
     guided = GuidedSampler(task, screening()) if settings.sampler == "guided" else None
     with results.claimed(folder, progress) if folder else nullcontext():
-        study = open_study(task, storage_for(task, folder and folder / results.JOURNAL))
+        study = earlier or open_study(task, storage_for(task, folder and folder / results.JOURNAL))
         seed = (settings.seed + len(study.trials)) % 2**32  # a resumed study draws new designs
         study.sampler = guided or _OPTUNA_SAMPLERS[settings.sampler](seed=seed)
         if folder:
             results.begin(folder, task, study)
         try:
-            _run_trials(study, task, progress)
+            yield study
         finally:
             if folder:
                 results.mirror(folder, task, study)
-            keep(study)
-    return study
 
 
-def _run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
+def run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
     """Tries designs until the study holds `search.trials` of them, or time or designs run out."""
     search, space, sampler = task.spec.search, distributions(task.space), study.sampler
     deadline = time.monotonic() + (search.timeout_s or math.inf)

@@ -1,17 +1,19 @@
-"""The whole job for one spec: search, export the pick, verify the export."""
+"""The whole job for one spec: search, export the pick, verify the export, write the report."""
 
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from dse.api import Design, Problem, Progress, Result, Verification, quiet, verify
+from dse.core.errors import DseError, message
+from dse.ui.report import report
 
 
 @dataclass(frozen=True)
 class Outcome:
     result: Result
     design: Design
-    verified: dict[Path, Verification]  # by export folder
+    verified: dict[str, Verification]  # by target
 
 
 def run(
@@ -19,11 +21,18 @@ def run(
 ) -> Outcome:
     """What `dse run` does. `force` overwrites an export that was edited."""
     result = problem.search(out, progress=progress)
-    design, verified = result.pick(), {}
+    design, verified, failed = result.pick(), {}, {}
     for target in problem.task.targets:
         stage = f"export and verify {target}"
         progress(stage, 0, 1)
-        folder = design.export(Path(out, "export", target), target, force=force)
-        verified[folder] = verify(folder)
+        try:
+            folder = design.export(Path(out, "export", target), target, force=force)
+            verified[target] = verify(folder)
+        except (DseError, OSError) as error:
+            failed[target] = error
         progress(stage, 1, 1)
+    reasons = {target: message(error) for target, error in failed.items()}
+    report(result, Path(out, "report.html"), verified | reasons)
+    if failed:
+        raise next(iter(failed.values()))
     return Outcome(result, design, verified)

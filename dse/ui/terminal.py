@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
-from dse.api import Result
-from dse.core.metrics import show
-from dse.ui.batch import Outcome
+from dse.api import display
+from dse.core.errors import message
+from dse.core.metrics import settings, show
+
+if TYPE_CHECKING:
+    from dse.ui.batch import Outcome
 
 _FRONT_ROWS = 20
 
@@ -27,40 +31,34 @@ def print_table(title: str, rows: Sequence[Mapping[str, Any]]) -> None:
     console.print(table, crop=False)
 
 
-def _print_front(result: Result) -> None:
-    front, task, picked = result.front, result.problem.task, result.picked()
-    every = max(1, (len(front) - 1) / (_FRONT_ROWS - 1))
-    shown = {picked, *(front.index[round(i * every)] for i in range(min(len(front), _FRONT_ROWS)))}
-    varied = [name for name in task.space.values if name not in task.space.fixed]
-    metrics = [*task.objectives, *(name for name in ("lut", "bound") if name in front)]
-    rows = front.loc[front.index.isin(shown), [*varied, *dict.fromkeys(metrics)]]
-    title = f"Pareto front: {len(front)} designs from {len(result.trials)} trials"
-    if len(rows) < len(front):
+def print_outcome(outcome: "Outcome") -> None:
+    result = outcome.result
+    rows, picked = result.summary(_FRONT_ROWS), result.picked()
+    title = f"Pareto front: {len(result.front)} designs from {len(result.trials)} trials"
+    if len(rows) < len(result.front):
         title += f", of which {len(rows)} are shown"
-    marks = [f"← {task.pick}" if number == picked else "" for number in rows.index]
+    marks = [f"← {result.problem.task.pick}" if number == picked else "" for number in rows.index]
     print_table(title, rows.assign(pick=marks).to_dict("records"))  # type: ignore[arg-type]
-    sources: dict[str, list[str]] = {}
-    for name in dict.fromkeys(metrics):
-        sources.setdefault(front.attrs["fidelity"][name], []).append(name)
-    print("; ".join(f"from {source}: {', '.join(names)}" for source, names in sources.items()))
-
-
-def print_outcome(outcome: Outcome) -> None:
-    _print_front(outcome.result)
-    print(f"\nPicked {outcome.design}\nResult in {outcome.result.folder}\n")
-    for folder, verification in outcome.verified.items():
-        rows = [
-            {
-                "case": check.name,
-                "what it runs": check.description,
-                "predicted cycles": check.predicted_cycles,
-                "simulated cycles": check.cycles,
-                "output": "equal to NumPy's",
-            }
-            for check in verification.checks
-        ]
-        print_table(f"Verified {folder}", rows)
+    print(f"{display.sources(rows)}\n\nPicked {outcome.design}")
+    print(f"Result in {result.folder}; open its report.html\n")
+    for target, verification in outcome.verified.items():
+        print_table(f"Verified {result.folder}/export/{target}", verification.rows())
         print(verification.scope)
+
+
+def print_outcomes(outcomes: Mapping[Path, "Outcome | Exception"]) -> None:
+    rows = []
+    for spec, outcome in outcomes.items():
+        row = {"spec": str(spec), "outcome": "failed", "front": "", "pick, or the cause": ""}
+        if isinstance(outcome, Exception):
+            row["pick, or the cause"] = message(outcome).splitlines()[0]
+        else:
+            metrics, objectives = outcome.design.metrics, outcome.design.task.objectives
+            row["outcome"] = "verified" if outcome.verified else "searched"
+            row["front"] = str(len(outcome.result.front))
+            row["pick, or the cause"] = settings({name: metrics[name] for name in objectives})
+        rows.append(row)
+    print_table("\nAll specs", rows)
 
 
 @contextmanager

@@ -17,3 +17,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     dse = tmp_path / "venv/bin/dse"
     (tmp_path / "s.yaml").write_text(run(dse, "init", "gemm"))
     assert "equal to NumPy's" in run(dse, "run", "s.yaml")
+    run(dse, "lab", "--version")
+    assert (tmp_path / "dse-lab/notebooks/01_quick_start.ipynb").exists()
+    assert (tmp_path / "dse-lab/configs/vit_gemm.yaml").exists()

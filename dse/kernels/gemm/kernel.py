@@ -3,19 +3,19 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.devices import WORD, Platform
 from dse.core.hardware import Case, Hardware, Job
-from dse.core.kernel import Inputs, RtlKernel, Run, Spells
+from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.gemm import data, hardware, reference, resources, vectors
 from dse.kernels.gemm.geometry import Geometry
-from dse.kernels.gemm.model import BOUNDS, Estimate
+from dse.kernels.gemm.model import ADVICE, Estimate
 from dse.kernels.gemm.workload import PARAMETERS, GemmWorkload
 from dse.kernels.shared import BUS_BITS
 from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
@@ -32,9 +32,16 @@ class Gemm(RtlKernel[GemmWorkload]):
     version = 1
     workload_type = GemmWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*BOUNDS), *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*ADVICE), *AREA, FMAX)
     objectives = ("latency_us", "dsp", "bram")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
+    advice = ADVICE
+    views: ClassVar = {
+        "tiling": "The buffers hold one tile of each matrix. The array covers C's tile in blocks; "
+        "where a block overhangs the tile, PEs idle.",
+        "wavefront": "The PEs' registers, simulated on the workload's data. Each block of C sweeps "
+        "the array from the top left. Blue is negative, orange positive, and blank is idle.",
+    }
     starter = """\
 workload:                 # C (m × n) = A (m × k) · B (k × n)
   m: 128
@@ -141,6 +148,16 @@ space:                    # a value, a list or a range; one left out keeps its o
             "latency_us": cycles / self.platform.clock_mhz,
             "utilization": float(self.workload.macs) / (designs["rows"] * designs["cols"]) / cycles,
         }
+
+    def bandwidth(self, params: Params) -> float:
+        return self.platform.bandwidth(params["bus_bits"])
+
+    def view(self, name: str, params: Params) -> View:
+        from dse.kernels.gemm import views
+
+        if name == "tiling":
+            return views.tiling(self.workload, params)
+        return views.wavefront(self.schedule(params, keep=True), self.inputs({}))
 
     def inputs(self, given: dict[str, Any]) -> Inputs:
         return data.checked(self.workload, given) if given else data.workload_inputs(self.workload)

@@ -11,7 +11,13 @@ from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.arithmetic import ceil_div, round_up
 from dse.kernels.shared.traffic import read_cost, tile_rows, write_cost
 
-BOUNDS = ("compute", "read", "write", "latency")
+# The bounds, in the order of `Estimate.bound`.
+ADVICE = {
+    "compute": "The array takes longest. Enlarge it, and make the tiles multiples of it.",
+    "read": "Reading A and B takes longest. Larger tiles read them fewer times.",
+    "write": "Writing C takes longest. Only a wider bus, more columns or faster memory helps.",
+    "latency": "Waiting for memory takes longest. Larger tiles and double buffers hide that.",
+}
 
 
 def _over_tiles(extent: int, tile: Any, inner: Any, last: Any) -> Any:

@@ -1,0 +1,7 @@
+"""Figures. Each function returns a plotly figure."""
+
+from dse.ui.plot.design import roofline, timeline, view
+from dse.ui.plot.fronts import front
+from dse.ui.plot.tables import heatmap, parallel
+
+__all__ = ["front", "heatmap", "parallel", "roofline", "timeline", "view"]
