@@ -15,7 +15,6 @@ from dse.export.ports import memory_shell_ports
 from dse.export.testbench import run_cases
 from dse.export.verification import Check, Verification
 from dse.tools.cxxrtl import simulator
-from dse.tools.nextpnr import PLACER
 from dse.tools.yosys import FAMILIES
 
 _TEMPLATES = Path(__file__).parent / "templates" / "verilog"
@@ -49,7 +48,6 @@ class Sources:
             "ports": memory_shell_ports(hardware.bus_bits, device.address_bits),
             "platform": self.platform,
             "device": device,
-            "placer": PLACER,
             "synth": FAMILIES[device.family].synth,
         }
 
