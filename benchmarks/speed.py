@@ -1,6 +1,7 @@
 """dse beside its peers, on one core. Our times are the best of several warm runs."""
 
 import argparse
+import itertools
 import json
 import os
 import resource
@@ -60,12 +61,7 @@ def screening(python):
         ),
     }
     for name, make in problems.items():
-        size, taken = make().size, seconds(lambda make=make: make().screen(), repeats=2)
-        rate = size / taken
-        print(
-            f"screen {name}: {size:,} designs in {taken:.2f} s, "
-            f"{rate / 1e6:.1f} M/s, {rate / mappings:,.0f}× ZigZag"
-        )
+        print(f"  {screen_rate(name, make) / mappings:,.0f}× ZigZag")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
     grid = {
         "rows": range(1, 65),
@@ -106,37 +102,63 @@ def front_points(budget=20):
         print(f"{sampler.__name__}: {len(found)} in {spent:.0f} s; a tenth {tenth}")
 
 
-def verilator_seconds_per_cycle(design, folder):
+def verilator_seconds_per_cycle(design):
     """The export's own testbench, built for speed, with one timed run of the workload."""
-    design.export(folder)
-    sources = (folder / "rtl/files.f").read_text().split()
     options = (
         "--cc --exe --build -O3 --x-assign fast --x-initial fast --prefix Vdut -CFLAGS -std=c++17"
     )
     optimise = ["-MAKEFLAGS", "OPT_FAST=-O2", "-CFLAGS", "-march=native"]
-    quietly("verilator", *options.split(), *optimise, *sources, "tb/testbench.cpp", cwd=folder)
-    case = folder / "tb/vectors/workload/case.txt"
-    lines = case.read_text().splitlines(keepends=True)
-    case.write_text("".join(line for line in lines if not line.startswith("cycles")))
-    command = (folder / "obj_dir/Vdut", case.parent)
-    return seconds(lambda: quietly(*command)) / int(quietly(*command).split()[2])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = design.export(scratch)
+        sources = (folder / "rtl/files.f").read_text().split()
+        top = ["--top-module", f"{design.task.kernel.name}_top", "tb/testbench.cpp"]
+        quietly("verilator", *options.split(), *optimise, *sources, *top, cwd=folder)
+        case = folder / "tb/vectors/workload/case.txt"
+        lines = case.read_text().splitlines(keepends=True)
+        case.write_text("".join(line for line in lines if not line.startswith("cycles")))
+        command = (folder / "obj_dir/Vdut", case.parent)
+        return seconds(lambda: quietly(*command), repeats=3) / int(quietly(*command).split()[2])
+
+
+def against_verilator(name, design):
+    inputs = design.task.kernel.inputs({})
+    taken = seconds(lambda: design.simulate(**inputs))
+    ratio = verilator_seconds_per_cycle(design) * design.simulate().cycles / taken
+    print(f"{name}: sim with data {taken * 1e3:.2f} ms, {ratio:.1f}× Verilator")
+    return taken
+
+
+def screen_rate(name, make):
+    size, taken = make().size, seconds(lambda: make().screen(), repeats=2)
+    print(f"screen {name}: {size:,} designs in {taken:.2f} s, {size / taken / 1e6:.1f} M/s")
+    return size / taken
 
 
 def simulation(python):
     for sizes in (HEAD, LAYER):
         design = gemm(*sizes).design(rows=16, cols=16)
-        kernel = design.task.kernel
-        inputs = kernel.inputs({})
-        with_data = seconds(lambda d=design, i=inputs: d.simulate(**i))
-        timing = seconds(lambda d=design, k=kernel: k.measure(d.params))
+        with_data = against_verilator(f"{sizes} on 16×16", design)
+        timing = seconds(lambda design=design: design.task.kernel.measure(design.params))
         scalesim = peer(python, "scalesim", sizes)["seconds"]
-        print(f"{sizes} on 16×16: SCALE-Sim {scalesim:.2f} s")
-        print(f"  sim with data {with_data * 1e3:.2f} ms, {scalesim / with_data:,.0f}× SCALE-Sim")
+        print(f"  SCALE-Sim {scalesim:.2f} s; sim with data is {scalesim / with_data:,.0f}× that")
         print(f"  sim for timing {timing * 1e3:.2f} ms, {scalesim / timing:,.0f}× SCALE-Sim")
-        with tempfile.TemporaryDirectory() as folder:
-            cycle = verilator_seconds_per_cycle(design, Path(folder))
-        ratio = cycle * design.evaluate("sim")["cycles"] / with_data
-        print(f"  Verilator {1e-3 / cycle:,.0f} k cycles/s; sim with data is {ratio:.1f}× that")
+
+
+def stencils():
+    def video(rule="sobel", interface="memory", space=None, **workload):
+        workload = {"shape": [1080, 1920], "rule": rule, **workload}
+        return dse.Problem(
+            kernel="stencil", device="zcu104", interface=interface, workload=workload, space=space
+        )
+
+    wide = {"par": range(1, 33), "row_par": range(1, 9), "tile_rows": range(20, 1081, 20)}
+    screen_rate("Sobel", lambda: video(space=wide | {"tile_cols": range(64, 1921, 64)}))
+    screen_rate("Life, 100 steps", lambda: video("life", steps=100, space=wide))
+    screen_rate("heat_3d.yaml", lambda: dse.load(CONFIG.with_name("heat_3d.yaml")))
+    for interface, par in itertools.product(("stream", "memory"), (1, 16)):
+        against_verilator(
+            f"1080p Sobel, {interface}, par {par}", video("sobel", interface).design(par=par)
+        )
 
 
 def explorer():
@@ -159,10 +181,17 @@ def command_line():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="a Python that has scalesim and zigzag-dse")
-    python = Path(parser.parse_args().peers).absolute()
+    parser.add_argument("parts", nargs="*", help="which to run; by default, all")
+    arguments = parser.parse_args()
+    python = Path(arguments.peers).absolute()
+    parts = {
+        "cli": command_line,
+        "screen": lambda: screening(python),
+        "front": front_points,
+        "explorer": explorer,
+        "gemm": lambda: simulation(python),
+        "stencil": stencils,
+    }
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    command_line()
-    screening(python)
-    front_points()
-    explorer()
-    simulation(python)
+    for name in arguments.parts or parts:
+        parts[name]()

@@ -54,6 +54,7 @@ def run(
 
     A spec that fails does not stop the others.
     """
+    from dse.api import display
     from dse.ui import batch, terminal
 
     owners: dict[str, Path] = {}
@@ -66,6 +67,7 @@ def run(
         try:
             problem = dse.load(spec)
             print(f"{spec}: {problem.size:,} designs", file=sys.stderr)
+            print(display.goals(problem.task))
             with terminal.progress_display() as progress:
                 outcome = batch.run(problem, out / spec.stem, force=force, progress=progress)
             outcomes[spec] = outcome

@@ -27,6 +27,8 @@ def test_the_heat_map_shows_each_design_and_blanks_the_infeasible():
     problem = gemm(constraints=["dsp < 32"])
     [cells] = dse.plot.heatmap(problem.sweep(rows=[2, 4], cols=[2, 4, 8]), value="dsp").data
     assert cells.text.tolist() == [["4", "8", "16"], ["8", "16", ""]]
+    layout = dse.plot.heatmap(problem.sweep(rows=[2, 40], double_buffer=[False, True])).layout
+    assert (layout.yaxis.title.text, layout.xaxis.title.text) == ("rows", "double_buffer")
     with pytest.raises(dse.SpecError, match="two parameters"):
         dse.plot.heatmap(problem.sweep(rows=[2, 4]))
 

@@ -1,5 +1,7 @@
 """What every registered kernel must do, on its own starter spec."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,8 @@ import dse
 from dse.api import starter
 from dse.core.kernel import SimulatedKernel
 from dse.kernels import kernel_names
+
+CONFIGS = Path(__file__).parents[1] / "configs"
 
 
 @pytest.fixture(params=kernel_names())
@@ -41,6 +45,12 @@ def test_the_best_case_only_flatters(problem):
             np.testing.assert_array_equal(best[name], column)
 
 
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_config_has_a_pick_that_sim_confirms(path):
+    problem = dse.load(path)
+    assert problem.replace(search={"trials": 12}).search().pick().evaluate("sim")["feasible"]
+
+
 def test_it_explains_itself(problem):
     kernel, design = problem.task.kernel, problem.design()
     assert set(kernel.advice) == set(problem.task.metrics["bound"].words)
@@ -55,5 +65,7 @@ def test_sim_matches_the_reference_and_the_model(problem):
         pytest.skip("it has no sim")
     for design in problem.sample(10, seed=1):
         run = design.simulate()
-        np.testing.assert_array_equal(run.output, kernel.reference(kernel.inputs({})))
+        np.testing.assert_array_equal(
+            run.output, kernel.reference(design.params, kernel.inputs({}))
+        )
         assert design.evaluate("model")["cycles"] == pytest.approx(run.cycles, rel=0.05)

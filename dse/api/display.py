@@ -1,7 +1,6 @@
 """Problems, designs and results as HTML, for a cell's last line, the explorer and the report."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -23,14 +22,13 @@ def heading(task: Task) -> str:
 
 
 def workload(task: Task) -> str:
-    given = task.resolved(place=lambda path: Path(path).name)["workload"]
-    brief = {name: str(v) if len(str(v)) <= 40 else f"{str(v)[:39]}…" for name, v in given.items()}
-    return f"{settings(brief)}; {task.platform.clock_mhz:g} MHz; {task.platform.memory}"
+    memory = task.platform.memory if task.interface == "memory" else f"the {task.interface} shell"
+    return f"{task.brief_workload()}; {task.platform.clock_mhz:g} MHz; {memory}"
 
 
 def goals(task: Task) -> str:
     wishes = [f"{'least' if sign > 0 else 'most'} {name}" for name, sign in task.objectives.items()]
-    limits = [constraint.text for constraint in task.constraints] + ["fits the device"]
+    limits = [limit.text for limit in (*task.constraints, *task.implied)] + ["fits the device"]
     return f"Objectives: {', '.join(wishes)}. Constraints: {', '.join(limits)}."
 
 

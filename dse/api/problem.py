@@ -77,7 +77,9 @@ class Problem:
                 f"a sweep stops at {MAX_SWEEP:,} designs, not {grid.size:,}; use screen()"
             )
         blocks = grid.blocks(BLOCK, in_order=True)
-        return model_table(self.task, (self.task.complete(block.columns) for block in blocks))
+        table = model_table(self.task, (self.task.complete(block.columns) for block in blocks))
+        table.attrs["swept"] = list(grid.values)
+        return table
 
     def screen(self, *, progress: Progress = quiet) -> "pd.DataFrame":
         """The model's Pareto front over the whole space. `attrs["exact"]` is false if it is not."""

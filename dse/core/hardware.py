@@ -1,7 +1,8 @@
 """What a kernel tells the exporters about its RTL, and about running it."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,19 @@ class Argument:
 
 @dataclass(frozen=True)
 class Hardware:
-    """An engine with an AXI4 master, which the export wraps in AXI4-Lite control."""
+    """An engine for the export to wrap. It has an AXI4 master, or two AXI4-Stream ports."""
 
     engine: str
-    sources: list[Path]  # in compile order
-    parameters: dict[str, int]
-    arguments: list[Argument]
-    bus_bits: int
-    usage: str  # Markdown: how data lies in memory
+    sources: dict[str, bytes]  # by file name, in compile order
+    usage: str  # Markdown: how data lies in memory, or in the streams
+    parameters: dict[str, int] = field(default_factory=dict)
+    arguments: list[Argument] = field(default_factory=list)
+    bus_bits: int = 0
+    stream_bits: tuple[int, int] | None = None  # in and out
+
+    @property
+    def shell(self) -> str:
+        return "stream" if self.stream_bits else "memory"
 
     def offsets(self) -> dict[str, int]:
         """Each argument's address. As in Vitis, they start at 0x10, a spare word apart."""
@@ -49,41 +55,51 @@ class Hardware:
 
 @dataclass(frozen=True)
 class Region:
-    """A matrix in memory: row-major, little-endian, each row padded to a whole bus word."""
+    """An array in memory: row-major and little-endian, in the corner of one of shape `room`."""
 
     address: int
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     dtype: np.dtype[Any]
-    bus_bytes: int
+    room: tuple[int, ...]
 
     @property
     def stride(self) -> int:
-        return -(-self.shape[1] * self.dtype.itemsize // self.bus_bytes) * self.bus_bytes
+        return self.room[-1] * self.dtype.itemsize
 
     @property
     def end(self) -> int:
-        return self.address + self.shape[0] * self.stride
+        return self.address + math.prod(self.room) * self.dtype.itemsize
 
     def view(self, memory: NDArray[np.uint8]) -> NDArray[Any]:
-        strides = (self.stride, self.dtype.itemsize)
-        return np.ndarray(self.shape, self.dtype.newbyteorder("<"), memory, self.address, strides)
+        whole: NDArray[Any] = np.ndarray(
+            self.room, self.dtype.newbyteorder("<"), memory, self.address
+        )
+        return whole[*map(slice, self.shape)]
+
+    def as_stream(self, name: str, lanes: int) -> dict[str, int]:
+        """What tells a testbench to send or receive it as a frame."""
+        rows, beats = math.prod(self.room[:-1]), self.room[-1] // lanes
+        return {f"{name}_address": self.address, f"{name}_rows": rows, f"{name}_beats": beats}
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run of the engine: memory before the start, its arguments, and where it will write."""
+    """One run: memory before the start, the arguments, and how to read the output afterwards.
+
+    The testbench of a stream design sends its frame from that memory, and stores what comes back.
+    """
 
     memory: NDArray[np.uint8]
     arguments: dict[str, int]
-    output: Region
+    output: Callable[[NDArray[np.uint8]], NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Case:
-    """A job with its golden output, from the reference, and its cycles, predicted by `sim`."""
+    """A job with the memory that it must leave, by the reference, and its cycles, by `sim`."""
 
     name: str
     description: str
     job: Job
-    golden: NDArray[Any]
+    expected: NDArray[np.uint8]
     cycles: int

@@ -76,9 +76,12 @@ class Kernel(ABC, Generic[Workload]):
     advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
     views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows
 
-    def __init__(self, workload: Workload, platform: Platform) -> None:
-        self.workload = workload
-        self.platform = platform
+    def __init__(self, workload: Workload, platform: Platform, interface: str = "memory") -> None:
+        self.workload, self.platform, self.interface = workload, platform, interface
+
+    def implied(self, bounded: set[str]) -> list[str]:
+        """Constraints that apply unless the spec's own, on the `bounded` metrics, replace them."""
+        return []
 
     @abstractmethod
     def ranges(self) -> dict[str, list[Any]]:
@@ -121,8 +124,8 @@ class SimulatedKernel(Kernel[Workload]):
         """Checks the user's arrays. With none given: the workload's data, or else random data."""
 
     @abstractmethod
-    def reference(self, inputs: Inputs) -> NDArray[Any]:
-        """The right output, in plain NumPy."""
+    def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
+        """The right output for the design's arithmetic, in plain NumPy."""
 
     @abstractmethod
     def measure(self, params: Params) -> dict[str, Any]:

@@ -45,6 +45,10 @@ TIMING = (
     ),
     Metric("dram_bytes", "Memory traffic", "read and written, in whole bus words", "bytes"),
 )
+ERRORS = (
+    Metric("max_error", "Largest error", "absolute, against float64", whole=False),
+    Metric("rms_error", "RMS error", "absolute, against float64", whole=False),
+)
 AREA = (
     Metric("lut", "LUTs", "look-up tables, with those used as RAM or shift registers"),
     Metric("ff", "Flip-flops", "registers outside DSPs and block RAM"),

@@ -1,6 +1,7 @@
 """A spec checked against its kernel, with every default filled in."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dse.core import yaml_file
 from dse.core.constraints import device_limits, parse_constraint
 from dse.core.devices import devices
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
 from dse.core.kernel import Kernel
-from dse.core.metrics import FMAX, show
+from dse.core.metrics import FMAX, settings, show
 from dse.core.space import Columns, Params, Space, as_columns, read_values, shape_of
 from dse.core.spec import Spec
 
@@ -22,12 +24,13 @@ class Task:
     def __init__(self, spec: Spec, kernel_type: type[Kernel[Any]], folder: Path) -> None:
         self.spec, self.folder = spec, folder
         self.platform = spec.platform()
+        with under("interface"):
+            name = f"{kernel_type.name} interface"
+            self.interface = choose(name, spec.interface, kernel_type.interfaces)
         with under("workload"):
             workload = kernel_type.workload_type.parse(spec.workload, folder)
-        self.kernel = kernel = kernel_type(workload, self.platform)
+        self.kernel = kernel = kernel_type(workload, self.platform, self.interface)
         self.metrics = {metric.name: metric for metric in kernel.metrics}
-        with under("interface"):
-            self.interface = choose(f"{kernel.name} interface", spec.interface, kernel.interfaces)
         with under("search", "fidelity"):
             self.fidelity(spec.search.fidelity)
         with under("space"):
@@ -40,7 +43,13 @@ class Task:
             with under("constraints", index):
                 self.constraints.append(parse_constraint(text, self.metrics, self.platform))
                 self._check_measured(self.constraints[-1].metric)
-        self.limits = self.constraints + device_limits(self.platform)
+        self.implied = [
+            replace(
+                parse_constraint(text, self.metrics, self.platform), text=f"{text} (by default)"
+            )
+            for text in kernel.implied({constraint.metric for constraint in self.constraints})
+        ]
+        self.limits = self.constraints + self.implied + device_limits(self.platform)
         with under("export", "pick"):
             self.pick = choose("pick", spec.export.pick, ["knee", *self.objectives])
         with under("export", "targets"):
@@ -63,6 +72,8 @@ class Task:
 
     def _check_measured(self, metric: str) -> None:
         routed = self.spec.search.fidelity == "synth" and self.platform.device.family == "ecp5"
+        if metric == "dram_bytes" and self.interface != "memory":
+            raise SpecError(f"{metric} applies only to `interface: memory`")
         if metric == FMAX.name and not routed:
             raise SpecError(f"{metric} is known only with `fidelity: synth` on an ECP5 device")
 
@@ -101,7 +112,7 @@ class Task:
 
     def best_case(self, designs: Columns) -> Columns:
         """Like `model`, but it may be kinder to a design in every objective and constraint."""
-        wanted = [*self.objectives.items(), *((c.metric, c.sign) for c in self.constraints)]
+        wanted = [*self.objectives.items(), *((c.metric, c.sign) for c in self.limits)]
         flattered = dict(self.kernel.flattered)
         kinder = all(flattered.get(metric, sign) == sign for metric, sign in wanted)
         return self._judged(
@@ -168,6 +179,12 @@ class Task:
             "export": {"pick": self.pick, "targets": self.targets},
         }
         return {key: value for key, value in spec.items() if value != []}
+
+    def brief_workload(self) -> str:
+        """For people to read: files by their names, and long values cut short."""
+        given = self.resolved(place=lambda path: path.name)["workload"]
+        texts = {name: yaml_file.inline(value) for name, value in given.items()}
+        return settings({name: t if len(t) <= 40 else f"{t[:39]}…" for name, t in texts.items()})
 
     @cached_property
     def portable(self) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -1,5 +1,6 @@
 """YAML as people type it, with the line of every key kept for error messages."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,6 +100,10 @@ def parse_value(text: str) -> Any:
 
 def dump(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def inline(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).replace('"', "")
 
 
 @dataclass(frozen=True)

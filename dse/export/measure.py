@@ -28,18 +28,19 @@ def _scratch(files: dict[str, bytes]) -> Iterator[Path]:
         yield Path(folder)
 
 
-def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, int]:
-    """The run, whose timeline shows the bus, and the bytes that crossed the bus."""
+def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[str, int]]:
+    """The run, whose timeline shows the ports, and what else the testbench measured."""
     sources = Sources(task, params)
     program = simulator(sources.rtl(), sources.top, sources.testbench())
     job = sources.kernel.job(params, inputs)
     limit = time_limit(task.kernel.model(as_columns(params))["cycles"].item())
     with _scratch(sources.vectors(job, time_limit=limit)) as folder:
         [outcome] = run_cases(program, [folder])
-        output = job.output.view(np.fromfile(folder / "result.bin", np.uint8)).copy()
+        output = job.output(np.fromfile(folder / "result.bin", np.uint8))
         rows = np.loadtxt(folder / "timeline.txt", str, ndmin=2)
     spells = {stage: rows[rows[:, 0] == stage, 1:].astype(int) for stage in ("load", "store")}
-    return Run(output, outcome.cycles, "rtl", lambda: spells), outcome.dram_bytes
+    traffic = {"dram_bytes": outcome.dram_bytes} if sources.hardware.shell == "memory" else {}
+    return Run(output, outcome.cycles, "rtl", lambda: spells), traffic
 
 
 def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, float]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from dse.core.hardware import Hardware
+
 
 @dataclass(frozen=True)
 class Port:
@@ -23,11 +25,21 @@ def _channel(prefix: str, *, sends: bool, **payload: int) -> list[Port]:
     ]
 
 
-def memory_shell_ports(bus_bits: int, address_bits: int) -> list[Port]:
+def top_ports(hardware: Hardware, address_bits: int) -> list[Port]:
+    clocking = [Port("ap_clk", "input"), Port("ap_rst_n", "input")]
+    if hardware.stream_bits is None:
+        return clocking + _memory_ports(hardware.bus_bits, address_bits)
+    in_bits, out_bits = hardware.stream_bits
+    return [
+        *clocking,
+        *_channel("s_axis_t", sends=False, data=in_bits, last=1, user=1),
+        *_channel("m_axis_t", sends=True, data=out_bits, last=1, user=1),
+    ]
+
+
+def _memory_ports(bus_bits: int, address_bits: int) -> list[Port]:
     burst = {"addr": address_bits, "len": 8, "size": 3, "burst": 2, "cache": 4, "prot": 3, "id": 1}
     return [
-        Port("ap_clk", "input"),
-        Port("ap_rst_n", "input"),
         Port("irq", "output"),
         *_channel("m_axi_ar", sends=True, **burst),
         *_channel("m_axi_r", sends=False, data=bus_bits, last=1, resp=2, id=1),

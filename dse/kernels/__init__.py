@@ -7,7 +7,10 @@ from dse.core.errors import choose
 from dse.core.kernel import Kernel
 
 _GROUP = "dse.kernels"
-_BUILT_IN = {"gemm": EntryPoint("gemm", "dse.kernels.gemm:Gemm", _GROUP)}
+_BUILT_IN = {
+    name: EntryPoint(name, f"dse.kernels.{name}:{name.title()}", _GROUP)
+    for name in ("gemm", "stencil")
+}
 
 
 def _registered() -> dict[str, EntryPoint]:

@@ -17,10 +17,9 @@ def evaluate(task: Task, params: Params, fidelity: str) -> Metrics:
     found: dict[str, dict[str, Any]] = {"model": task.kernel.model(as_columns(params))}
     if fidelity != "model":
         assert isinstance(task.kernel, SimulatedKernel)
+        found["sim"] = task.kernel.measure(params)
         if fidelity == "rtl":
             found["rtl"] = _rtl(task, task.kernel, params)
-        else:
-            found["sim"] = task.kernel.measure(params)
     if fidelity == "synth":
         from dse.export.measure import synthesise
 
@@ -45,7 +44,7 @@ def _rtl(task: Task, kernel: SimulatedKernel[Any], params: Params) -> dict[str, 
     from dse.export.measure import simulate_rtl
 
     inputs = kernel.inputs({})
-    run, dram_bytes = simulate_rtl(task, params, inputs)
-    if not np.array_equal(run.output, kernel.reference(inputs)):
+    run, measured = simulate_rtl(task, params, inputs)
+    if not np.array_equal(run.output, kernel.reference(params, inputs)):
         raise Mismatch(f"the RTL's output differs from NumPy's for {params}")
-    return kernel.timing(params, run.cycles) | {"dram_bytes": dram_bytes}
+    return kernel.timing(params, run.cycles) | measured

@@ -2,6 +2,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from grids import random_design, random_problem
 from helpers import TINY, gemm, log_uniform
 
 pytestmark = pytest.mark.system
@@ -24,6 +25,15 @@ def test_exports_lint_clean(need, seed, tmp_path):
     )
     done = make(design.export(tmp_path), "lint")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("seed", range(40, 64))
+def test_stencils_lint_clean_and_some_run(need, seed, tmp_path):
+    need("verilator")
+    rng = np.random.default_rng(seed)
+    design = random_design(rng, random_problem(rng, ("stream", "memory")[seed % 2]))
+    done = make(design.export(tmp_path), "lint", *["test"] * (seed < 46))
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_testbench_runs_alone_and_can_fail(need, tmp_path):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from dse.core.errors import SpecError, under, unknown
-from dse.core.formats import exactly, quantised
+from dse.core.formats import Format, quantised
 from dse.core.kernel import Inputs
 from dse.kernels.gemm.workload import VIT_SAMPLE, GemmWorkload
-from dse.kernels.shared.samples import read_arrays, vit_head
+from dse.kernels.shared.arrays import read_arrays, vit_head
 
 
 def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
@@ -24,7 +24,7 @@ def checked(workload: GemmWorkload, given: dict[str, Any]) -> Inputs:
         with under(name):
             if name not in given:
                 raise SpecError("is missing; give both a and b")
-            inputs[name] = exactly(given[name], workload.operand)
+            inputs[name] = Format.parse(workload.dtype).encode(given[name])
             if inputs[name].shape != shape:
                 raise SpecError(f"has shape {inputs[name].shape}, but the workload needs {shape}")
     return inputs

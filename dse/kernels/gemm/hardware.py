@@ -11,17 +11,15 @@ from dse.kernels import shared
 from dse.kernels.gemm.geometry import STORE_QUEUE, Geometry
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared.arithmetic import round_up
+from dse.kernels.shared.sources import FILLER, rtl_files
 
+_RTL = Path(__file__).parent / "rtl"
 _SHARED = "fifo ram delay gearbox axi_bursts axi_reader axi_writer tile_axis tile_rows control"
 _OWN = "pe column array transpose operand_buffer result_buffer sequencer core loader storer engine"
-_SOURCES = [shared.RTL / f"dse_{name}.sv" for name in _SHARED.split()] + [
-    Path(__file__).parent / "rtl" / f"gemm_{name}.sv" for name in _OWN.split()
-]
 _DERIVED = (
     "rows cols tile_m tile_k tile_n bus_bytes buffers bits sum_bits c_bits group banks block_gap "
     "free_lead dsp_margin a_row_words row_words a_depth b_depth c_depth size_bits"
 )
-_FILLER = 0xA5  # not zero, so that a test notices hardware that uses the padding
 
 
 def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hardware:
@@ -47,21 +45,24 @@ def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hard
         f"each of its rows starts, at a multiple of {g.bus_bytes} bytes: rows are padded to that. "
         "The padding of A and B may hold anything, and that of C is not written."
     )
-    return Hardware("gemm_engine", _SOURCES, parameters, arguments, 8 * g.bus_bytes, usage)
+    sources = rtl_files(shared.RTL, "dse", _SHARED) | rtl_files(_RTL, "gemm", _OWN)
+    return Hardware("gemm_engine", sources, usage, parameters, arguments, 8 * g.bus_bytes)
 
 
 def regions(workload: GemmWorkload, bus_bytes: int) -> dict[str, Region]:
     """A, B and C in turn, each from the start of a 4 KB page, as allocators place them."""
-    m, k, n = workload.m, workload.k, workload.n
-    a = Region(0, (m, k), workload.operand, bus_bytes)
-    b = Region(round_up(a.end, 4096), (k, n), workload.operand, bus_bytes)
-    c = Region(round_up(b.end, 4096), (m, n), workload.result, bus_bytes)
-    return {"a": a, "b": b, "c": c}
+    w, placed, address = workload, {}, 0
+    for name, rows, cols in (("a", w.m, w.k), ("b", w.k, w.n), ("c", w.m, w.n)):
+        dtype = w.result if name == "c" else w.operand
+        padded = round_up(cols * dtype.itemsize, bus_bytes) // dtype.itemsize
+        placed[name] = Region(address, (rows, cols), dtype, (rows, padded))
+        address = round_up(placed[name].end, 4096)
+    return placed
 
 
 def job(workload: GemmWorkload, geometry: Geometry, inputs: Inputs) -> Job:
     placed = regions(workload, geometry.bus_bytes)
-    memory = np.full(placed["c"].end, _FILLER, np.uint8)
+    memory = np.full(placed["c"].end, FILLER, np.uint8)
     for name, values in inputs.items():
         placed[name].view(memory)[...] = values
     arguments = (
@@ -69,4 +70,4 @@ def job(workload: GemmWorkload, geometry: Geometry, inputs: Inputs) -> Job:
         | {axis: getattr(workload, axis) for axis in "mkn"}
         | {f"tile_{axis}": getattr(geometry, f"tile_{axis}") for axis in "mkn"}
     )
-    return Job(memory, arguments, placed["c"])
+    return Job(memory, arguments, lambda after: placed["c"].view(after).copy())

@@ -55,8 +55,10 @@ space:                    # a value, a list or a range; one left out keeps its o
   cols: [4, 8, 16, 32]
 """
 
-    def __init__(self, workload: GemmWorkload, platform: Platform) -> None:
-        super().__init__(workload, platform)
+    def __init__(
+        self, workload: GemmWorkload, platform: Platform, interface: str = "memory"
+    ) -> None:
+        super().__init__(workload, platform, interface)
         if workload.data is not None:
             data.workload_inputs(workload)  # a bad file should not wait for the search to end
 
@@ -162,7 +164,7 @@ space:                    # a value, a list or a range; one left out keeps its o
     def inputs(self, given: dict[str, Any]) -> Inputs:
         return data.checked(self.workload, given) if given else data.workload_inputs(self.workload)
 
-    def reference(self, inputs: Inputs) -> NDArray[Any]:
+    def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
         return reference.product(inputs["a"], inputs["b"], self.workload.result)
 
     def schedule(self, params: Params, *, keep: bool) -> "Schedule":

@@ -9,7 +9,7 @@ from dse.kernels.gemm.geometry import Geometry
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.arithmetic import ceil_div, round_up
-from dse.kernels.shared.traffic import read_cost, tile_rows, write_cost
+from dse.kernels.shared.traffic import longest, read_cost, tile_rows, write_cost
 
 # The bounds, in the order of `Estimate.bound`.
 ADVICE = {
@@ -69,10 +69,7 @@ class Estimate:
             np.maximum(write, shared * (read < written)),
             round_trips * self.latency,
         )
-        longest, self.bound = compute, np.array(0, np.int8)
-        for index, cycles in enumerate(busy[1:], start=1):
-            self.bound = np.maximum(self.bound, (cycles > longest) * np.int8(index))
-            longest = np.maximum(cycles, longest)
+        self.bound, _ = longest(busy)
         self.least_cycles = np.rint(np.maximum(compute, np.maximum(write, shared))) + self.latency
 
     def _compute(self) -> Any:

@@ -68,10 +68,4 @@ def estimate(g: Geometry, device: Device) -> Columns:
         + area.ram(fabric, g.buffers * g.b_depth, g.cols * g.bits)
         + area.ram(fabric, g.c_depth, c_word).times(g.buffers)
     )
-    return {
-        "lut": np.rint(total.lut),
-        "ff": np.rint(total.ff),
-        "dsp": g.rows * g.cols,
-        "bram": total.bram,
-        "uram": np.array(0),
-    }
+    return (total + Area(dsp=g.rows * g.cols)).columns()

@@ -13,8 +13,7 @@ from dse.kernels.gemm.geometry import FIRST_STEP, STORE_QUEUE, Geometry
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared import movers
 from dse.kernels.shared.arithmetic import ceil_div
-from dse.kernels.shared.jit import compiled, inlined
-from dse.kernels.shared.movers import record
+from dse.kernels.shared.jit import compiled, inlined, record
 
 MAX_ELEMENTS = 10**11
 MAX_KEPT_STEPS = 5_000_000
@@ -103,7 +102,8 @@ def _fill(buffer: Any, gearbox: Any) -> None:
 def _receive(buffer: Any, gearbox: Any, port: Any) -> None:
     if movers.gearbox_has_room(gearbox):
         buffer.ends_tile = movers.arrived_tag(port) & ENDS_TILE
-        movers.deliver(port, gearbox)
+        size, last = movers.next_word(port)
+        movers.gearbox_take(gearbox, size, last)
 
 
 @inlined

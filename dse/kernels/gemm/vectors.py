@@ -57,4 +57,7 @@ def _affordable(gemm: "Gemm", params: Params, sizes: dict[str, int]) -> "Gemm":
 def _case(gemm: "Gemm", name: str, about: str, params: Params, inputs: Inputs) -> Case:
     w, cycles = gemm.workload, gemm.measure(params)["cycles"]
     description = f"{w.m}×{w.k}×{w.n}, {about}"
-    return Case(name, description, gemm.job(params, inputs), gemm.reference(inputs), cycles)
+    job, c = gemm.job(params, inputs), hardware.regions(w, params["bus_bits"] // 8)["c"]
+    expected = job.memory.copy()
+    c.view(expected)[...] = gemm.reference(params, inputs)
+    return Case(name, description, job, expected, cycles)

@@ -2,6 +2,7 @@
 counted from each module's structure, with constants read off Yosys's results for that module.
 """
 
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,12 +17,19 @@ class Area:
     lut: Any = 0
     ff: Any = 0
     bram: Any = 0
+    dsp: Any = 0
+    uram: Any = 0
 
     def __add__(self, other: "Area") -> "Area":
-        return Area(self.lut + other.lut, self.ff + other.ff, self.bram + other.bram)
+        return Area(*map(operator.add, vars(self).values(), vars(other).values()))
 
     def times(self, count: Any) -> "Area":
-        return Area(self.lut * count, self.ff * count, self.bram * count)
+        # A plain zero stays one, rather than grow to the shape of a grid of designs.
+        return Area(*(0 if type(v) is int and not v else v * count for v in vars(self).values()))
+
+    def columns(self) -> dict[str, Any]:
+        exact = {name: np.asarray(getattr(self, name)) for name in ("dsp", "bram", "uram")}
+        return {"lut": np.rint(self.lut), "ff": np.rint(self.ff), **exact}
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,19 @@ class Fabric:
     srl: bool = False
     dsp_adder_bits: int = 0  # the widest accumulator that Yosys moves into a DSP
     dsp_product_register: bool = False
+    multiplier: tuple[int, int] = (18, 18)  # the signed operands of one DSP
+    least_product_bits: int = 0  # Yosys builds a narrower product from LUTs
 
 
 _WIDTHS = (1, 2, 4, 9, 18, 36, 72)
 _AMD_RAMS = _shapes(1 << 14, _WIDTHS[:-1], 0.5, 129, 9) + _shapes(1 << 15, _WIDTHS, 1, 257, 9)
 _ICE40_RAMS = [*_shapes(1 << 11, (2, 4, 8), 1, 64, 8), BlockRam(256, 16, 1, 64, 1)]
+_XC7_RAMS = [*_AMD_RAMS, BlockRam(1 << 16, 1, 2, 513, 1)]
 FABRICS = {
-    "xc7": Fabric(
-        [*_AMD_RAMS, BlockRam(1 << 16, 1, 2, 513, 1)], 1, 0.57, 1, (32, 6, 4), True, 48, True
-    ),
-    "xcup": Fabric(_AMD_RAMS, 1, 0.57, 1, (32, 14, 8), srl=True),
+    "xc7": Fabric(_XC7_RAMS, 1, 0.57, 1, (32, 6, 4), True, 48, True, (25, 18), 9),
+    "xcup": Fabric(_AMD_RAMS, 1, 0.57, 1, (32, 14, 8), True, 0, False, (27, 18), 9),
     "ecp5": Fabric(_shapes(1 << 14, _WIDTHS[:-1], 1, 128, 9), 1.55, 0.92, 2, (16, 4, 6)),
-    "ice40": Fabric(_ICE40_RAMS, 1.3, 1, 2, None, dsp_product_register=True),
+    "ice40": Fabric(_ICE40_RAMS, 1.3, 1, 2, None, False, 0, True, (16, 16), 11),
 }
 
 
@@ -83,15 +92,43 @@ def ram(fabric: Fabric, depth: Any, width: Any) -> Area:
     return Area((slices - 1) * (width * fabric.mux + 1), width, blocks)
 
 
-def fifo(fabric: Fabric, depth: int, width: Any) -> Area:
+def _lut_ram(fabric: Fabric, depth: Any, width: Any) -> Area:
+    assert fabric.lut_ram
+    entries, bits, luts = fabric.lut_ram
+    deep = fabric.srl & (depth > entries)  # AMD's can be twice as deep, with half as many bits
+    slices, bits = ceil_div(depth, entries * (1 + deep)), bits // (1 + deep)
+    return Area(ceil_div(width, bits) * luts * slices + (slices - 1) * (width * fabric.mux + 1))
+
+
+def styled_ram(fabric: Fabric, depth: Any, width: Any, style: Any) -> Area:
+    """dse_ram in block, distributed or ultra RAM."""
+    total = ram(fabric, depth, width).times(style == "block")
+    if fabric.lut_ram and np.any(style == "distributed"):
+        total += (_lut_ram(fabric, depth, width) + Area(ff=2 * width)).times(style == "distributed")
+    if np.any(style == "ultra"):
+        slices = ceil_div(depth, 4096)
+        blocks = ceil_div(slices * round_up(width, 9), 72)
+        total += Area((slices - 1) * width * fabric.mux, width, uram=blocks).times(style == "ultra")
+    return total
+
+
+def credit_fifo(fabric: Fabric, latency: Any, width: Any) -> Area:
+    bits = clog2(latency + 3)
+    return fifo(fabric, latency + 2, width) + Area(2 * bits * fabric.logic, latency + bits + 1)
+
+
+def deep_fifo(fabric: Fabric, depth: Any, width: Any, style: Any) -> Area:
+    stored = styled_ram(fabric, depth, width, style) + credit_fifo(fabric, 2, width)
+    counters = Area(5 * clog2(depth) * fabric.logic, 3 * clog2(depth) + 2)
+    return fifo(fabric, 2, width).times(depth == 2) + (stored + counters).times(depth > 2)
+
+
+def fifo(fabric: Fabric, depth: Any, width: Any) -> Area:
     control = Area(4 * clog2(depth + 1) * fabric.logic, 2 * clog2(depth) + clog2(depth + 1) + 2)
     if fabric.lut_ram:
-        entries, bits, luts = fabric.lut_ram
-        slices = ceil_div(depth, entries)
-        return control + Area(ceil_div(width, bits) * luts * slices + width * (slices - 1))
-    if depth <= 2:
-        return control + Area(width, width * depth)
-    return control + Area(width, width, ceil_div(width, 16))
+        return control + _lut_ram(fabric, depth, width)
+    in_ram = Area(width, width, ceil_div(width, 16) * ceil_div(depth, 256)).times(depth > 4)
+    return control + in_ram + Area(width * (depth - 1), width * depth).times(depth <= 4)
 
 
 def delays(fabric: Fabric, lines: Any, cycles: Any, width: Any) -> Area:

@@ -1,5 +1,6 @@
 """Whole-number helpers that take a number or a column alike."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,18 @@ def round_up(value: Any, multiple: Any) -> Any:
 def clog2(value: Any) -> Any:
     """SystemVerilog's $clog2."""
     return np.frexp(value - 1)[1].astype(np.int64)
+
+
+def tabulated(function: Callable[..., Any], *columns: Any) -> Any:
+    """A slow function of whole numbers, called once for each combination of them that occurs."""
+    arrays = np.broadcast_arrays(*columns)
+    if arrays[0].ndim == 0:
+        return function(*(int(array) for array in arrays))
+    sizes = [int(array.max()) + 1 for array in arrays]
+    keys, inverse = np.unique(np.ravel_multi_index(arrays, sizes), return_inverse=True)
+    combinations = np.stack(np.unravel_index(keys, sizes), axis=1).tolist()
+    table = np.array([function(*numbers) for numbers in combinations])
+    return table[inverse.reshape(arrays[0].shape)]
 
 
 def floor_power_of_two(value: Any) -> Any:

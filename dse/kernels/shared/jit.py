@@ -14,6 +14,12 @@ _COMPILE_ABOVE = 200  # designs; for fewer, starting Numba takes longer than Pyt
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def record(*scalars: str, **rings: int) -> np.dtype[Any]:
+    """A type for the state of compiled code: whole numbers, and arrays of them."""
+    fields: list[Any] = [(name, np.int64) for name in scalars]
+    return np.dtype(fields + [(name, np.int64, (size,)) for name, size in rings.items()])
+
+
 def compiled(function: Function) -> Function:
     """An entry point. Its machine code is kept on disk, and it lets other threads run."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
@@ -28,6 +34,15 @@ def inlined(function: Function) -> Function:
 def formula(function: Function) -> Function:
     """A part of a function given to `over_columns`. Called from Python, it is plain Python."""
     return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def for_each(loop: Callable[[Any, Any], None], records: Any, outputs: int) -> Any:
+    """Calls a `compiled` loop of `formula`s, which sets a row of numbers for each record."""
+    flat, results = records.ravel(), np.empty((records.size, outputs))
+    if records.size <= _COMPILE_ABOVE:
+        loop, flat = loop.py_func, flat.view(np.recarray)  # type: ignore[attr-defined]
+    loop(flat, results)
+    return results.T.reshape(outputs, *records.shape)
 
 
 def over_columns(function: Callable[..., float]) -> Callable[..., Any]:

@@ -10,15 +10,10 @@ import numpy as np
 
 from dse.core.devices import WORD
 from dse.kernels.shared import OUTSTANDING
-from dse.kernels.shared.jit import inlined
+from dse.kernels.shared.jit import compiled, inlined, record
 
 RING = 64  # holds all the spans or bursts that can be under way
 SLICE = 2  # entries in the FIFOs that only cut timing paths
-
-
-def record(*scalars: str, **rings: int) -> np.dtype[Any]:
-    fields: list[Any] = [(name, np.int64) for name in scalars]
-    return np.dtype(fields + [(name, np.int64, (size,)) for name, size in rings.items()])
 
 
 GEARBOX = record("out_bytes", "fill", "ending")
@@ -94,18 +89,18 @@ def arrived_tag(port: Any) -> int:
 
 
 @inlined
-def deliver(port: Any, gearbox: Any) -> None:
-    """Moves the oldest word that was read into a gearbox."""
+def next_word(port: Any) -> tuple[int, bool]:
+    """Takes the oldest word that was read: how much of it is its span's, and if it is the last."""
     slot = port.spans_out & (RING - 1)
     left = port.size[slot] - port.span_read
     room = port.bus_bytes - ((port.address[slot] + port.span_read) & (port.bus_bytes - 1))
-    gearbox_take(gearbox, min(left, room), left <= room)
     port.read_words -= 1
     if left <= room:
         port.spans_out += 1
         port.span_read = 0
     else:
         port.span_read += room
+    return min(left, room), left <= room
 
 
 @inlined
@@ -159,6 +154,13 @@ def advance_memory(port: Any, now: int) -> None:
         credit -= WORD
         port.w_ready = 1
     port.credit = credit
+
+
+@compiled
+def rest(port: Any, cycles: int) -> None:
+    """Lets the memory earn bandwidth while nothing is asked of it."""
+    for now in range(cycles):
+        advance_memory(port, now)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """What the rows of a tile cost on their way through a gearbox and the bus, for the models."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,15 @@ def write_cost(offset: Any, size: Any, bus_bytes: Any, beat_bytes: Any) -> RowCo
     words, beats = ceil_div(offset + size, bus_bytes), ceil_div(size, beat_bytes)
     linger = words - (offset * (beats > 1) + (beats - 1) * beat_bytes) // bus_bytes - 1
     return RowCost(words, np.maximum(beats + linger, words), linger)
+
+
+def longest(busy: Sequence[Any]) -> tuple[Any, Any]:
+    """Of the times that a design's parts would take alone: which is the longest, and that time."""
+    which, most = np.array(0, np.int8), busy[0]
+    for index, cycles in enumerate(busy[1:], start=1):
+        which = np.maximum(which, (cycles > most) * np.int8(index))
+        most = np.maximum(cycles, most)
+    return which, most
 
 
 def tile_rows(

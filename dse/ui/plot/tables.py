@@ -18,8 +18,9 @@ _USUAL = ("latency_us", "max_error", "dsp", "bram", "lut")
 
 
 def _varied(table: pd.DataFrame) -> list[str]:
-    known = [name for name in table.attrs.get("parameters", table.columns) if name in table]
-    return [name for name in known if table[name].nunique() > 1]
+    """The parameters that vary, with those that were swept ahead of their defaults."""
+    known = [*table.attrs.get("swept", []), *table.attrs.get("parameters", table.columns)]
+    return [name for name in dict.fromkeys(known) if name in table and table[name].nunique() > 1]
 
 
 def parallel(

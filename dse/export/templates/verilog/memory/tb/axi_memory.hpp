@@ -2,22 +2,19 @@
 #pragma once
 
 #include <deque>
-#include <random>
-#include <stdexcept>
-#include <vector>
 
+#include "common.hpp"
 #include "dut.hpp"
 
 class AxiMemory {
  public:
   static constexpr uint64_t kWord = 1 << 20;  // `rate` counts 1/kWord of a bus word a cycle
 
-  std::vector<uint8_t> bytes;
+  Bytes bytes;
   uint64_t latency = 1, rate = 2 * kWord;
-  bool stalls = false;  // hold every channel up at random
+  Stalls stalls;
   uint64_t now = 0, last_response = 0, words_moved = 0;
-  struct Spell { uint64_t start, end; };
-  std::vector<Spell> reading, writing;
+  Spells reading, writing;
 
   void restart() {
     now = credit_ = words_moved = 0;
@@ -32,13 +29,13 @@ class AxiMemory {
 
   // Before the clock edge.
   void drive(Dut &dut) {
-    dut.m_axi_arready = go();
-    dut.m_axi_awready = go();
-    dut.m_axi_wready = w_ready_ && go();
+    dut.m_axi_arready = stalls.go();
+    dut.m_axi_awready = stalls.go();
+    dut.m_axi_wready = w_ready_ && stalls.go();
     dut.m_axi_rvalid = r_valid_;
     dut.m_axi_rlast = r_last_;
     if (r_valid_) std::memcpy(dut.m_axi_rdata.bytes(), &bytes[r_address_], kBusBytes);
-    b_valid_ = b_valid_ || (!responses_.empty() && responses_.front() <= now && go());
+    b_valid_ = b_valid_ || (!responses_.empty() && responses_.front() <= now && stalls.go());
     dut.m_axi_bvalid = b_valid_;
   }
 
@@ -74,9 +71,9 @@ class AxiMemory {
 
   Burst burst(uint64_t address, uint64_t len) const {
     const uint64_t end = address + (len + 1) * kBusBytes;
-    if (address % kBusBytes) throw std::runtime_error("a burst is not aligned to the bus");
-    if (address / 4096 != (end - 1) / 4096) throw std::runtime_error("a burst crosses 4 KB");
-    if (end > bytes.size() || end < address) throw std::runtime_error("a burst lies outside the data");
+    if (address % kBusBytes) fail("a burst is not aligned to the bus");
+    if (address / 4096 != (end - 1) / 4096) fail("a burst crosses 4 KB");
+    if (end > bytes.size() || end < address) fail("a burst lies outside the data");
     return {address, len + 1, now + latency};
   }
 
@@ -86,7 +83,7 @@ class AxiMemory {
     for (size_t i = 0; i < kBusBytes; ++i)
       if (beat.strobes[i / 8] >> i % 8 & 1) bytes[burst.address + i] = beat.data[i];
     burst.address += kBusBytes;
-    if (beat.last != (--burst.beats == 0)) throw std::runtime_error("WLAST does not match AWLEN");
+    if (beat.last != (--burst.beats == 0)) fail("WLAST does not match AWLEN");
     if (beat.last) {
       responses_.push_back(now + latency);
       writes_.pop_front();
@@ -96,7 +93,7 @@ class AxiMemory {
 
   void spend_bandwidth() {
     credit_ = std::min(credit_, kWord) + rate;
-    if (!r_valid_ && !reads_.empty() && reads_.front().due <= now + 1 && credit_ >= kWord && go()) {
+    if (!r_valid_ && !reads_.empty() && reads_.front().due <= now + 1 && credit_ >= kWord && stalls.go()) {
       Burst &burst = reads_.front();
       credit_ -= kWord;
       r_valid_ = true;
@@ -111,18 +108,14 @@ class AxiMemory {
     }
   }
 
-  void note(std::vector<Spell> &spells) {
+  void note(Spells &spells) {
     ++words_moved;
-    if (spells.empty() || spells.back().end + 16 < now) spells.push_back({now, now});
-    spells.back().end = now + 1;
+    spells.note(now);
   }
-
-  bool go() { return !stalls || random_() % 4 != 0; }
 
   std::deque<Burst> reads_, writes_;
   std::deque<Beat> beats_;
   std::deque<uint64_t> responses_;
   uint64_t credit_ = 0, r_address_ = 0;
   bool r_valid_ = false, r_last_ = false, w_ready_ = false, b_valid_ = false;
-  std::minstd_rand random_;
 };

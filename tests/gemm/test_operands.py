@@ -13,7 +13,7 @@ GOOD = operands(np.random.default_rng(0), 2, 3, 2)
         (GOOD | {"a": [[1, 2, 3], [4, 128, 6]]}, r"a: 128 at \[1, 1\] does not fit int8"),
         (GOOD | {"a": [[1, 2, 3], [4, 0.5, 6]]}, r"a: 0.5 at \[1, 1\]"),
         (GOOD | {"a": [[1, 2, 3], [4, 5, np.nan]]}, r"a: nan at \[1, 2\]"),
-        (GOOD | {"a": [[1, 2, 3], [4]]}, "a: its rows differ in length"),
+        (GOOD | {"a": [[1, 2, 3], [4]]}, "a: it is ragged: its rows differ in length"),
         (GOOD | {"b": GOOD["b"].T}, r"b: has shape \(2, 3\), but the workload needs \(3, 2\)"),
         ({"a": GOOD["a"]}, "b: is missing"),
         (GOOD | {"x": 1}, "unknown input 'x'"),

@@ -1,0 +1,69 @@
+// Usage: testbench CASE_FOLDER...
+//
+// A case is run twice, with no reset between: timed, and then with random stalls on every channel.
+// All of memory must end as expected.bin, and the timed run must take the predicted cycles.
+// A case with no prediction is run once, and leaves result.bin and timeline.txt.
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <memory>
+
+#include "bench.hpp"
+
+namespace fs = std::filesystem;
+
+Bytes read_file(const fs::path &path) {
+  Bytes bytes(fs::file_size(path));
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char *>(bytes.data()), bytes.size());
+  return bytes;
+}
+
+void compare(const Bytes &got, const Bytes &expected, const char *when) {
+  const auto [a, b] = std::mismatch(got.begin(), got.end(), expected.begin(), expected.end());
+  if (a != got.end() && b != expected.end())
+    fail("wrong output", when, ": byte ", a - got.begin(), " is ", +*a, ", not ", +*b);
+  if (got.size() != expected.size()) fail("expected.bin and memory.bin differ in size");
+}
+
+void save(const Outcome &outcome, const fs::path &folder) {
+  std::ofstream(folder / "result.bin", std::ios::binary)
+      .write(reinterpret_cast<const char *>(outcome.memory.data()), outcome.memory.size());
+  std::ofstream timeline(folder / "timeline.txt");
+  for (const auto &[start, end] : outcome.reading) timeline << "load " << start << ' ' << end << '\n';
+  for (const auto &[start, end] : outcome.writing) timeline << "store " << start << ' ' << end << '\n';
+}
+
+std::string run_case(Bench &bench, const fs::path &folder) {
+  Settings settings;
+  std::ifstream lines(folder / "case.txt");
+  for (std::string key; lines >> key;) lines >> settings[key];
+  if (!settings.count("time_limit")) fail("case.txt is missing or damaged");
+
+  const Bytes memory = read_file(folder / "memory.bin");
+  const Outcome timed = bench.run(settings, memory, false);
+  if (settings.count("cycles")) {
+    const Bytes expected = read_file(folder / "expected.bin");
+    compare(timed.memory, expected, "");
+    if (timed.cycles != settings["cycles"])
+      fail(timed.cycles, " cycles, but ", settings["cycles"], " were predicted");
+    compare(bench.run(settings, memory, true).memory, expected, " under stalls");
+  } else {
+    save(timed, folder);
+  }
+  return std::to_string(timed.cycles) + " cycles, " + std::to_string(timed.bytes_moved) + " bytes";
+}
+
+int main(int count, char **arguments) {
+  if (count < 2) return std::cerr << "usage: testbench CASE_FOLDER...\n", 2;
+  const auto bench = std::make_unique<Bench>();
+  for (int i = 1; i < count; ++i) {
+    const fs::path folder = arguments[i];
+    try {
+      const std::string summary = run_case(*bench, folder);
+      std::cout << "PASS " << folder.filename().string() << ": " << summary << std::endl;
+    } catch (const std::exception &error) {
+      std::cout << "FAIL " << folder.filename().string() << ": " << error.what() << std::endl;
+      return 1;
+    }
+  }
+}

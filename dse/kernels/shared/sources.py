@@ -1,0 +1,23 @@
+"""A kernel's RTL files, as contents by name."""
+
+from pathlib import Path
+from typing import Any
+
+FILLER = 0xA5  # for memory that a job does not use: not zero, so that a test notices a read of it
+
+
+def rtl_files(folder: Path, prefix: str, modules: str) -> dict[str, bytes]:
+    names = (f"{prefix}_{module}.sv" for module in modules.split())
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def rendered(template: Path, **context: Any) -> dict[str, bytes]:
+    import jinja2
+
+    text = jinja2.Template(
+        template.read_text(encoding="utf-8"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return {template.stem: text.render(context).encode()}

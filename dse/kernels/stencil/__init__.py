@@ -1,0 +1,5 @@
+"""Stencils on line buffers."""
+
+from dse.kernels.stencil.kernel import Stencil
+
+__all__ = ["Stencil"]

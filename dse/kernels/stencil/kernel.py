@@ -1,0 +1,209 @@
+"""The `stencil` kernel, as the rest of dse sees it."""
+
+from collections.abc import Iterable
+from functools import cache, cached_property, partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.devices import Platform
+from dse.core.errors import SpecError, under, unknown
+from dse.core.hardware import Case, Hardware, Job
+from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
+from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.space import Columns, Params
+from dse.kernels.shared.area import FABRICS
+from dse.kernels.shared.arithmetic import tabulated
+from dse.kernels.shared.jit import for_each
+from dse.kernels.stencil import accuracy, choices, data, hardware, pipeline, resources, sim, vectors
+from dse.kernels.stencil.accuracy import Accuracy
+from dse.kernels.stencil.geometry import Geometry
+from dse.kernels.stencil.model import ADVICE, Estimate, stream_cycles
+from dse.kernels.stencil.recipe import Recipe
+from dse.kernels.stencil.rule.cost import cost
+from dse.kernels.stencil.rule.netlist import Netlist
+from dse.kernels.stencil.workload import PARAMETERS, StencilWorkload
+
+_MOST_FRAC_BITS = 60
+
+
+class Stencil(RtlKernel[StencilWorkload]):
+    name = "stencil"
+    summary = "A rule applied to each window of a grid, on line buffers"
+    version = 1
+    workload_type = StencilWorkload
+    parameters = PARAMETERS
+    metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    objectives = ("latency_us", "lut", "bram", "dsp")
+    flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1), ("dram_bytes", 1))
+    interfaces = ("memory", "stream")
+    advice = ADVICE
+    views: ClassVar = {
+        "window": "The first engine's first core, in the first pass. Cells enter in raster order, "
+        "wait in the line buffers, and shift through the window."
+    }
+    starter = """\
+interface: memory         # or stream
+
+workload:
+  shape: [240, 320]       # 1 to 3 axes
+  dtype: uint8            # bool, int8, uint12, q16.16 and so on
+  rule: sobel             # life, differentiator, {eca: 110}, {taps: [[...]]} or file.py:name
+  boundary: edge          # periodic, reflect, {constant: 0}, valid, causal; or one for each axis
+  steps: 1
+  # data: photo.png       # .npy, .csv or an image; random if left out
+
+space:                    # a value, a list or a range; one left out keeps its own range
+  par: {min: 1, max: 16}
+"""
+
+    def __init__(
+        self, workload: StencilWorkload, platform: Platform, interface: str = "memory"
+    ) -> None:
+        super().__init__(workload, platform, interface)
+        self.streams, fabric = interface == "stream", FABRICS[platform.device.family]
+        with under("workload"):
+            self.recipe = Recipe(workload, fabric.multiplier)
+        self._data = data.from_file(workload, self.recipe)
+        self.rule_cost = cache(partial(cost, fabric=fabric))
+
+    def implied(self, bounded: set[str]) -> list[str]:
+        if not self.recipe.rounds or bounded & {metric.name for metric in accuracy.METRICS}:
+            return []
+        return [f"step_error <= {self._tolerance!r}"]
+
+    @property
+    def _tolerance(self) -> float:
+        return 0.5 if self.recipe.out.is_bool else 2.0**-self.recipe.out.frac
+
+    @cached_property
+    def _estimated(self) -> Accuracy:
+        r = self.recipe
+        shape, steps = accuracy.sample_of(r)
+        if self._data is None:
+            return Accuracy(r, data.random_grid(r.given, shape), steps, r.integer)
+        middle = (
+            slice((n - size) // 2, (n + size) // 2) for n, size in zip(r.shape, shape, strict=True)
+        )
+        return Accuracy(r, self._data[*middle], steps, r.integer)
+
+    @cached_property
+    def _measured(self) -> Accuracy:
+        r = self.recipe
+        return Accuracy(r, self.inputs({})["x"], r.steps, lambda bits: r.netlist(bits, r.taps).root)
+
+    @cached_property
+    def needed_frac_bits(self) -> int:
+        """The fewest that keep a step's error in bounds, with a margin for the rest of the grid."""
+        for bits in range(_MOST_FRAC_BITS + 1 if self.recipe.rounds else 0):
+            if self._estimated.step_error(bits) <= 0.75 * self._tolerance:
+                return bits
+        return 24 * self.recipe.rounds
+
+    def geometry(self, designs: Columns | Params) -> Geometry:
+        return Geometry(self.recipe, self.platform, self.streams, designs)
+
+    def netlist(self, params: Params) -> Netlist:
+        r = self.recipe
+        return r.netlist(params["frac_bits"] * r.rounds, min(params["tap_par"], r.taps))
+
+    def ranges(self) -> dict[str, list[Any]]:
+        return choices.ranges(self)
+
+    def complete(self, given: Columns) -> Columns:
+        return choices.complete(self, given)
+
+    def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
+        return choices.rules(self, designs)
+
+    def model(self, designs: Columns) -> Columns:
+        return self._metrics(designs, detailed=True)
+
+    def best_case(self, designs: Columns) -> Columns:
+        return self._metrics(designs, detailed=False)
+
+    def _metrics(self, designs: Columns, *, detailed: bool) -> Columns:
+        g, r = self.geometry(designs), self.recipe
+        if self.streams:
+            cycles, flow = stream_cycles(g), {"bound": np.array(0)}
+        else:
+            estimate = Estimate(g)
+            cycles, traffic = estimate.least_cycles, estimate.least_bytes
+            if detailed:
+                more_cycles, more_traffic = for_each(pipeline.estimate, g.plans(), outputs=2)
+                cycles, traffic = np.maximum(cycles, more_cycles), np.maximum(traffic, more_traffic)
+            flow = {"bound": estimate.bound, "dram_bytes": traffic}
+        errors = tabulated(
+            lambda bits: np.array([*self._estimated.errors(bits).values()]),
+            designs["frac_bits"] * r.rounds,
+        )
+        return {
+            **self._timing(g, cycles),
+            "macs": np.array(float(r.updates * r.products)),
+            **flow,
+            **{metric.name: errors[..., i] for i, metric in enumerate(accuracy.METRICS)},
+            **resources.estimate(g, self.platform.device, self.rule_cost).columns(),
+        }
+
+    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
+        return self._timing(self.geometry(designs), cycles)
+
+    def _timing(self, g: Geometry, cycles: Any) -> dict[str, Any]:
+        work = float(self.recipe.updates) * g.fold / (g.par * g.row_par * g.chain)
+        latency_us = cycles / self.platform.clock_mhz
+        return {"cycles": cycles, "latency_us": latency_us, "utilization": work / cycles}
+
+    def bandwidth(self, params: Params) -> float | None:
+        return None if self.streams else self.platform.bandwidth(params["bus_bits"])
+
+    def view(self, name: str, params: Params) -> View:
+        from dse.kernels.stencil import views
+
+        return views.window(self.geometry(params), self.inputs({})["x"])
+
+    def inputs(self, given: dict[str, Any]) -> Inputs:
+        for name in given.keys() - {"x"}:
+            raise SpecError(unknown("input", name, "x"))
+        if given:
+            with under("x"):
+                return {"x": data.checked(self.recipe, given["x"])}
+        r = self.recipe
+        return {"x": data.random_grid(r.given, r.shape) if self._data is None else self._data}
+
+    def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
+        r = self.recipe
+        return r.out.decode(
+            r.stepped(r.integer(params["frac_bits"]), r.cells(inputs["x"]), r.steps)
+        )
+
+    def _plan(self, params: Params) -> Any:
+        return self.geometry(params).plans()[()]
+
+    def measure(self, params: Params) -> dict[str, Any]:
+        cycles, dram_bytes = sim.timing(self._plan(params), self.streams)
+        errors = self._measured.errors(params["frac_bits"] * self.recipe.rounds)
+        return (
+            self.timing(params, cycles)
+            | errors
+            | ({} if self.streams else {"dram_bytes": dram_bytes})
+        )
+
+    def spells(self, params: Params) -> Spells:
+        return sim.spells(self._plan(params), self.streams)
+
+    def simulate(self, params: Params, inputs: Inputs) -> Run:
+        r, cycles = self.recipe, sim.timing(self._plan(params), self.streams).cycles
+        cells = r.stepped(self.netlist(params).root, r.cells(inputs["x"]), r.steps)
+        return Run(r.out.decode(cells), cycles, "sim", partial(self.spells, params))
+
+    def hardware(self, params: Params) -> Hardware:
+        return hardware.hardware(self.geometry(params), self.netlist(params), self.platform.device)
+
+    def job(self, params: Params, inputs: Inputs) -> Job:
+        return hardware.job(self.geometry(params), self.recipe.cells(inputs["x"]))
+
+    def cases(self, params: Params) -> list[Case]:
+        origin = "random data" if self._data is None else "the workload's data"
+        root, operations = self.recipe.integer(params["frac_bits"]), len(self.netlist(params).nodes)
+        return vectors.cases(self.geometry(params), root, operations, self.inputs({})["x"], origin)
