@@ -20,6 +20,8 @@ class Metric:
     # For a metric that is a word: the model's column holds indices into these.
     words: tuple[str, ...] = ()
     sign: int = 1  # 1 if less is better, -1 if more is, and 0 if neither
+    # It depends only on the arithmetic, so designs that the model rates alike measure alike.
+    numeric: bool = False
 
     @property
     def title(self) -> str:
@@ -45,10 +47,6 @@ TIMING = (
     ),
     Metric("dram_bytes", "Memory traffic", "read and written, in whole bus words", "bytes"),
 )
-ERRORS = (
-    Metric("max_error", "Largest error", "absolute, against float64", whole=False),
-    Metric("rms_error", "RMS error", "absolute, against float64", whole=False),
-)
 AREA = (
     Metric("lut", "LUTs", "look-up tables, with those used as RAM or shift registers"),
     Metric("ff", "Flip-flops", "registers outside DSPs and block RAM"),
@@ -60,6 +58,16 @@ AREA = (
 )
 FMAX = Metric(
     "fmax_mhz", "Fmax", "routed by nextpnr; from `synth` on ECP5 only", "MHz", whole=False, sign=-1
+)
+
+
+def error_metric(name: str, label: str, doc: str, sign: int = 1) -> Metric:
+    return Metric(name, label, doc, whole=False, sign=sign, numeric=True)
+
+
+ERRORS = (
+    error_metric("max_error", "Largest error", "absolute, against float64"),
+    error_metric("rms_error", "RMS error", "absolute, against float64"),
 )
 
 

@@ -46,7 +46,8 @@ class GuidedSampler(BaseSampler):
         ones = np.ones(len(self._points))
         self._predicted = np.stack([self._model.get(n, ones) for n in self._learned], axis=1)
         self._log_errors = np.zeros(self._predicted.shape)
-        self._weights = np.full((len(self._points), 1), 1e-9)
+        self._weights = np.full(self._predicted.shape, 1e-9)
+        self._numeric = np.array([task.metrics[name].numeric for name in self._learned])
 
         self._untried = np.ones(len(self._points), bool)
         self._seen: set[int] = set()
@@ -85,7 +86,8 @@ class GuidedSampler(BaseSampler):
                     measured, self._predicted[row], np.ones(len(usable)), where=usable
                 )
                 distance = np.square(self._places - self._places[row]).sum(axis=1, keepdims=True)
-                weight = 1 / np.square(distance + 1e-4)
+                alike = self._numeric & (self._predicted == self._predicted[row])
+                weight = np.where(alike, 1e30, 1 / np.square(distance + 1e-4))
                 self._log_errors += weight * np.log(ratio)
                 self._weights += weight
 

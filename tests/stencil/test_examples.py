@@ -85,6 +85,16 @@ def test_the_large_gaussian(boundary, corners):
     assert (y[0, 0], y[15, 15], y[0, 15]) == pytest.approx(corners, abs=2 * 2**-20)
 
 
+def test_the_search_learns_an_error_from_one_trial():
+    """One spike, which the model's sample misses, makes few places too coarse."""
+    x = np.ones((200, 200))
+    x[0, 0] = 255
+    space = {"frac_bits": range(2, 12), "row_par": 1, "tile_rows": 200, "tile_cols": 200}
+    spec = {"space": space, "search": {"trials": 60}}
+    trials = stencil(None, {"taps": [[0.3, 0.3, 0.3]]}, data=x, spec=spec).search().trials
+    assert 0 < (~trials["feasible"]).sum() <= 10
+
+
 def test_the_heat_equation_and_its_error():
     problem = dse.load(ROOT / "configs/heat_3d.yaml")
     x = expected = problem.task.kernel.inputs({})["x"]

@@ -8,16 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.metrics import ERRORS, Metric
+from dse.core.metrics import ERRORS, error_metric
 from dse.kernels.stencil.recipe import Recipe
 from dse.kernels.stencil.rule.graph import Node
 
-STEP_ERROR = Metric(
-    "step_error",
-    "Error in a step",
-    "the largest, on quantised input, saturation apart",
-    whole=False,
-)
+STEP_ERROR = error_metric("step_error", "Error in a step", "the largest, on quantised input")
 METRICS = (*ERRORS, STEP_ERROR)
 
 _SAMPLE_CELLS = 1 << 13
@@ -74,7 +69,9 @@ class Accuracy:
         return misses
 
     def step_error(self, frac_bits: int) -> float:
-        return float(self._misses(frac_bits, 1, self._first_truth).max())
+        # Rounded, so that float64's own noise does not push exactly one place past the bound.
+        place = 2.0**-self._recipe.out.frac
+        return round(float(self._misses(frac_bits, 1, self._first_truth).max()) / place, 6) * place
 
     def _errors(self, frac_bits: int) -> dict[str, float]:
         if self._is_exact:
