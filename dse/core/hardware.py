@@ -30,6 +30,7 @@ class Hardware:
     arguments: list[Argument] = field(default_factory=list)
     bus_bits: int = 0
     stream_bits: tuple[int, int] | None = None  # in and out
+    framed: bool = True  # the streams have TUSER
 
     @property
     def shell(self) -> str:

@@ -30,10 +30,11 @@ def top_ports(hardware: Hardware, address_bits: int) -> list[Port]:
     if hardware.stream_bits is None:
         return clocking + _memory_ports(hardware.bus_bits, address_bits)
     in_bits, out_bits = hardware.stream_bits
+    marks = {"last": 1, "user": 1} if hardware.framed else {"last": 1}
     return [
         *clocking,
-        *_channel("s_axis_t", sends=False, data=in_bits, last=1, user=1),
-        *_channel("m_axis_t", sends=True, data=out_bits, last=1, user=1),
+        *_channel("s_axis_t", sends=False, data=in_bits, **marks),
+        *_channel("m_axis_t", sends=True, data=out_bits, **marks),
     ]
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.kernels.gemm.sim import Schedule, Shape
+from dse.kernels.gemm.core import Shape
+from dse.kernels.gemm.sim import Schedule
 from dse.kernels.shared.jit import compiled, inlined
 
 FEED_TO_PE = 4  # cycles from an operand's address to the first PE's register

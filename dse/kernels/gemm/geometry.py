@@ -13,17 +13,17 @@ STORE_QUEUE = 8  # words of C read ahead of the writer
 FIRST_STEP = 4  # the cycle in which the loader can take its first step
 
 
-class Geometry:
-    """Of one design, or of columns of designs."""
+class Core:
+    """gemm_core, for one design or for columns of designs. `port` is the elements in A's input."""
 
-    def __init__(self, workload: GemmWorkload, device: Device, design: Mapping[str, Any]) -> None:
+    def __init__(
+        self, device: Device, design: Mapping[str, Any], bits: tuple[Any, Any, Any, Any], port: Any
+    ) -> None:
         self.rows, self.cols = design["rows"], design["cols"]
         self.tile_m, self.tile_k, self.tile_n = (design[f"tile_{axis}"] for axis in "mkn")
         self.buffers = design["double_buffer"] + 1
-        self.bus_bytes = design["bus_bits"] // 8
-        self.in_bytes, self.out_bytes = workload.operand.itemsize, workload.result.itemsize
-        self.bits, self.c_bits = 8 * self.in_bytes, 8 * self.out_bytes
-        self.sum_bits = 2 * self.bits + clog2(self.tile_k)
+        self.a_bits, self.b_bits, self.sum_bits, self.c_bits = bits
+        self.a_bytes, self.b_bytes = ceil_div(self.a_bits, 8), ceil_div(self.b_bits, 8)
         # Yosys does not use the registers in an ECP5's DSPs, and the wires to them are long.
         self.dsp_margin = int(device.family == "ecp5")
         # A block is in C's buffer this long after its last feed, plus a cycle for each of its rows.
@@ -31,7 +31,7 @@ class Geometry:
 
         # A word of A's buffer holds `group` elements along K, and a bank serves that many rows.
         # Wider words would only make the transposer larger.
-        widest = np.minimum(floor_power_of_two(self.rows), self.bus_bytes // self.in_bytes)
+        widest = np.minimum(floor_power_of_two(self.rows), port)
         self.group = np.maximum(widest, 2)
         self.banks = ceil_div(self.rows, self.group)
         # A block drains one row a cycle, and adding it to C's buffer takes four.
@@ -44,6 +44,23 @@ class Geometry:
         self.a_depth = ceil_div(self.tile_m, self.rows) * self.a_row_words * self.group
         self.b_depth = self.tile_k * self.row_words
         self.c_depth = self.tile_m * self.row_words
+
+    def parameters(self) -> dict[str, int]:
+        """Those of gemm_core that follow from the others."""
+        names = "sum_bits group banks block_gap free_lead dsp_margin a_row_words row_words"
+        names += " a_depth b_depth c_depth"
+        return {name.upper(): int(getattr(self, name)) for name in names.split()}
+
+
+class Geometry(Core):
+    """The whole engine."""
+
+    def __init__(self, workload: GemmWorkload, device: Device, design: Mapping[str, Any]) -> None:
+        self.bus_bytes = design["bus_bits"] // 8
+        self.in_bytes, self.out_bytes = workload.operand.itemsize, workload.result.itemsize
+        self.bits = 8 * self.in_bytes
+        bits = self.bits, self.bits, 2 * self.bits + clog2(design["tile_k"]), 8 * self.out_bytes
+        super().__init__(device, design, bits, self.bus_bytes // self.in_bytes)
 
     @property
     def size_bits(self) -> Any:

@@ -14,17 +14,19 @@ from dse.kernels.shared.arithmetic import round_up
 from dse.kernels.shared.sources import FILLER, rtl_files
 
 _RTL = Path(__file__).parent / "rtl"
-_SHARED = "fifo ram delay gearbox axi_bursts axi_reader axi_writer tile_axis tile_rows control"
-_OWN = "pe column array transpose operand_buffer result_buffer sequencer core loader storer engine"
-_DERIVED = (
-    "rows cols tile_m tile_k tile_n bus_bytes buffers bits sum_bits c_bits group banks block_gap "
-    "free_lead dsp_margin a_row_words row_words a_depth b_depth c_depth size_bits"
-)
+_SHARED = f"fifo ram delay {shared.MOVERS} tile_axis tile_rows"
+_CORE = "pe column array transpose operand_buffer result_buffer sequencer core"
+_SIZES = "rows cols tile_m tile_k tile_n bus_bytes buffers bits c_bits size_bits"
+
+
+def core_files() -> dict[str, bytes]:
+    return rtl_files(_RTL, "gemm", _CORE)
 
 
 def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hardware:
     g = geometry
-    parameters = {name.upper(): int(getattr(g, name)) for name in _DERIVED.split()} | {
+    parameters = {name.upper(): int(getattr(g, name)) for name in _SIZES.split()} | {
+        **g.parameters(),
         "SIGNED": int(workload.operand.kind == "i"),
         "ADDR_BITS": device.address_bits,
         "OUTSTANDING": shared.OUTSTANDING,
@@ -45,7 +47,8 @@ def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hard
         f"each of its rows starts, at a multiple of {g.bus_bytes} bytes: rows are padded to that. "
         "The padding of A and B may hold anything, and that of C is not written."
     )
-    sources = rtl_files(shared.RTL, "dse", _SHARED) | rtl_files(_RTL, "gemm", _OWN)
+    sources = rtl_files(shared.RTL, "dse", _SHARED) | core_files()
+    sources |= rtl_files(_RTL, "gemm", "loader storer engine")
     return Hardware("gemm_engine", sources, usage, parameters, arguments, 8 * g.bus_bytes)
 
 

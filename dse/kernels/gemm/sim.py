@@ -9,48 +9,29 @@ from dse.core.devices import Platform
 from dse.core.errors import SpecError
 from dse.core.hardware import Region
 from dse.core.kernel import Spells
+from dse.kernels.gemm.core import (
+    BUFFER,
+    NEVER,
+    STEP,
+    TILE,
+    Shape,
+    advance,
+    fill,
+    new_cores,
+    next_fresh,
+)
 from dse.kernels.gemm.geometry import FIRST_STEP, STORE_QUEUE, Geometry
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared import movers
 from dse.kernels.shared.arithmetic import ceil_div
-from dse.kernels.shared.jit import compiled, inlined, record
+from dse.kernels.shared.jit import compiled, inlined, new, record
 
 MAX_ELEMENTS = 10**11
 MAX_KEPT_STEPS = 5_000_000
-NEVER = 1 << 62
 IS_A, ENDS_TILE = 2, 1  # the bits of a span's tag
 
 
-class Shape(NamedTuple):
-    m: int
-    k: int
-    n: int
-    tile_m: int
-    tile_k: int
-    tile_n: int
-    rows: int
-    cols: int
-    group: int
-    block_gap: int
-    free_lead: int
-    drain: int
-    buffers: int
-    in_bytes: int
-    out_bytes: int
-    a_address: int
-    a_stride: int
-    b_address: int
-    b_stride: int
-
-
-# A step is a tile of A times a tile of B: where it lies, and when things happened to it.
-STEP = record(
-    *("m0", "k0", "n0", "m", "k", "n", "new_a", "new_b"),
-    *("asked", "loaded", "started", "gate", "ended"),
-)
-TILE = record("n0", "m", "n", "fresh", "started", "ended")
 _LOADER = record("m0", "k0", "n0", "a_rows", "a_address", "b_rows", "b_address", "a_size", "b_size")
-_BUFFER = record("fresh", "ends_tile")
 _STORER = record(
     *("rows", "row_size", "left", "lead", "words_in", "words_out"),
     due=STORE_QUEUE,
@@ -93,22 +74,11 @@ def _request_row(loader: Any, port: Any, shape: Shape) -> None:
 
 
 @inlined
-def _fill(buffer: Any, gearbox: Any) -> None:
-    if movers.gearbox_has_output(gearbox) and movers.gearbox_give(gearbox):
-        buffer.fresh += buffer.ends_tile
-
-
-@inlined
 def _receive(buffer: Any, gearbox: Any, port: Any) -> None:
     if movers.gearbox_has_room(gearbox):
         buffer.ends_tile = movers.arrived_tag(port) & ENDS_TILE
         size, last = movers.next_word(port)
         movers.gearbox_take(gearbox, size, last)
-
-
-@inlined
-def _is_loaded(step: Any, a_buffer: Any, b_buffer: Any) -> bool:
-    return bool(a_buffer.fresh >= step.new_a and b_buffer.fresh >= step.new_b)
 
 
 @inlined
@@ -134,18 +104,19 @@ def _run(
     port: Any,
     gearboxes: tuple[Any, Any, Any],
     buffers: tuple[Any, Any],
+    core: Any,
     loader: Any,
     storer: Any,
 ) -> int:
     """Runs to the last write's response. `steps` and `tiles` are rings, a power of two long."""
     (a_gearbox, b_gearbox, c_gearbox), (a_buffer, b_buffer) = gearboxes, buffers
     step_mask, tile_mask = len(steps) - 1, len(tiles) - 1
-    asked = freed = computed = claimed = released = 0
-    gate = free = end = NEVER  # the running step's next events, once they are known
-    last_gate = -shape.block_gap
     now = 0
     while True:
-        step_room, tile_room = asked - freed < shape.buffers, claimed - released < shape.buffers
+        step_room, tile_room = (
+            core.asked - core.freed < shape.buffers,
+            core.claimed - core.released < shape.buffers,
+        )
 
         # Store
         if storer.rows or storer.words_out < storer.words_in or port.write_words or c_gearbox.fill:
@@ -160,57 +131,30 @@ def _run(
             if reading_c and had_room:
                 _read_word(storer, shape.cols * shape.out_bytes, now)
                 if not storer.rows:
-                    tiles[released & tile_mask].ended = now + 1
-                    released += 1
-        elif loader.m0 == shape.m and computed == asked and released == claimed:
+                    tiles[core.released & tile_mask].ended = now + 1
+                    core.released += 1
+        elif loader.m0 == shape.m and core.computed == core.asked and core.released == core.claimed:
             return int(now - 1 + port.latency)
         else:
             storing = reading_c = False
-        fresh = tiles[released & tile_mask].fresh if released < claimed else NEVER
+        fresh = next_fresh(core, tiles)
         if fresh <= now and not reading_c:
-            tile = tiles[released & tile_mask]
+            tile = tiles[core.released & tile_mask]
             tile.started, storing = now + 1, True
             storer.rows = tile.m
             storer.row_size = storer.left = tile.n * shape.out_bytes
             storer.lead = tile.n0 * shape.out_bytes & (port.bus_bytes - 1)
 
-        # Compute. Past its first gate nothing can hold a step up, so its end is known there.
-        frees = free == now
-        if frees:
-            free = NEVER
-            freed += 1
-        if end == now:
-            end = NEVER
-            computed += 1
-        step = steps[computed & step_mask]
-        if gate <= now and (tile_room or step.k0):
-            period = max(-(-step.k // shape.group) * shape.group, shape.block_gap)
-            blocks = -(-step.m // shape.rows) * -(-step.n // shape.cols)
-            last_gate = now + (blocks - 1) * period
-            gate, end = NEVER, last_gate + shape.group - 1
-            free = end - shape.free_lead
-            step.gate, step.ended = now, end + 1
-            if step.k0 == 0:
-                tile = tiles[claimed & tile_mask]
-                tile.n0, tile.m, tile.n, tile.fresh = step.n0, step.m, step.n, NEVER
-                claimed += 1
-            if step.k0 + step.k == shape.k:
-                last_rows = (step.m - 1) % shape.rows + 1
-                tiles[(claimed - 1) & tile_mask].fresh = end + shape.drain + last_rows
-        elif gate == end and computed < asked and _is_loaded(step, a_buffer, b_buffer):
-            a_buffer.fresh -= step.new_a
-            b_buffer.fresh -= step.new_b
-            step.started = now + 1
-            open_groups = (step.k - 1) // shape.group * shape.group
-            gate = max(now + 1 + open_groups, last_gate + shape.block_gap)
+        frees = core.free == now
+        advance(core, shape, steps, tiles, a_buffer, b_buffer, tile_room, now)
 
         # Load
         requesting = loader.a_rows or loader.b_rows
         loading = requesting or port.spans_out < port.spans_in or a_gearbox.fill or b_gearbox.fill
         if loading:
             had_room, may_request = port.read_words < movers.SLICE, movers.can_request(port)
-            _fill(a_buffer, a_gearbox)
-            _fill(b_buffer, b_gearbox)
+            fill(a_buffer, a_gearbox)
+            fill(b_buffer, b_gearbox)
             if port.read_words:
                 if movers.arrived_tag(port) & IS_A:
                     _receive(a_buffer, a_gearbox, port)
@@ -219,20 +163,24 @@ def _run(
             movers.advance_reader(port, now, had_room)
             if requesting and may_request:
                 _request_row(loader, port, shape)
-            steps[(asked - 1) & step_mask].loaded = now + 1
+            steps[(core.asked - 1) & step_mask].loaded = now + 1
         if step_room and not requesting and loader.m0 < shape.m and now >= FIRST_STEP:
-            _begin_step(loader, steps[asked & step_mask], shape)
-            steps[asked & step_mask].asked = now
-            asked += 1
+            _begin_step(loader, steps[core.asked & step_mask], shape)
+            steps[core.asked & step_mask].asked = now
+            core.asked += 1
             loading = True
 
         movers.advance_memory(port, now)
         now += 1
         if not (loading or storing or frees) and now > FIRST_STEP and movers.port_is_idle(port):
             # Only the array is at work, so skip to what happens next.
-            fresh = tiles[released & tile_mask].fresh if released < claimed else NEVER
-            if gate != end:
-                now = max(now, min(gate if tile_room or step.k0 else NEVER, free, end, fresh))
+            fresh = next_fresh(core, tiles)
+            if core.gate != core.end:
+                step = steps[core.computed & step_mask]
+                now = max(
+                    now,
+                    min(core.gate if tile_room or step.k0 else NEVER, core.free, core.end, fresh),
+                )
 
 
 class Schedule(NamedTuple):
@@ -274,11 +222,8 @@ def schedule(
 ) -> Schedule:
     """Simulates one run. With `keep`, every step and tile is recorded."""
     g, a, b = geometry, regions["a"], regions["b"]
-    sizes = (workload.m, workload.k, workload.n, g.tile_m, g.tile_k, g.tile_n, g.rows, g.cols)
     layout = (g.in_bytes, g.out_bytes, a.address, a.stride, b.address, b.stride)
-    shape = Shape(
-        *map(int, (*sizes, g.group, g.block_gap, g.free_lead, g.drain, g.buffers, *layout))
-    )
+    shape = Shape.of((workload.m, workload.k, workload.n), g, *layout)
     m_tiles, n_tiles = ceil_div(shape.m, shape.tile_m), ceil_div(shape.n, shape.tile_n)
     tile_count = m_tiles * n_tiles if keep else 2
     step_count = tile_count * ceil_div(shape.k, shape.tile_k) if keep else 2
@@ -297,10 +242,10 @@ def schedule(
     port = movers.new_port(g.bus_bytes, platform.latency, int(platform.rate(8 * g.bus_bytes)))
     widths = (g.group * g.in_bytes, g.cols * g.in_bytes, g.bus_bytes)
     a_gearbox, b_gearbox, c_gearbox = map(movers.new_gearbox, widths)
-    a_buffer, b_buffer, loader, storer = (
-        np.zeros(1, kind)[0] for kind in (_BUFFER, _BUFFER, _LOADER, _STORER)
-    )
+    a_buffer, b_buffer, loader, storer = (new(kind) for kind in (BUFFER, BUFFER, _LOADER, _STORER))
     gearboxes = (a_gearbox, b_gearbox, c_gearbox)
-    cycles = _run(shape, steps, tiles, port, gearboxes, (a_buffer, b_buffer), loader, storer)
+    cycles = _run(
+        shape, steps, tiles, port, gearboxes, (a_buffer, b_buffer), new_cores(1)[0], loader, storer
+    )
     dram_bytes = int(port["words_moved"] * g.bus_bytes)
     return Schedule(shape, cycles, dram_bytes, steps[:step_count], tiles[:tile_count])

@@ -112,6 +112,11 @@ def styled_ram(fabric: Fabric, depth: Any, width: Any, style: Any) -> Area:
     return total
 
 
+def small_memory(fabric: Fabric, depth: Any) -> Any:
+    """The style of a RAM that the user does not choose."""
+    return np.where((depth <= 64) & bool(fabric.lut_ram), "distributed", "block")
+
+
 def credit_fifo(fabric: Fabric, latency: Any, width: Any) -> Area:
     bits = clog2(latency + 3)
     return fifo(fabric, latency + 2, width) + Area(2 * bits * fabric.logic, latency + bits + 1)
@@ -142,12 +147,14 @@ def delays(fabric: Fabric, lines: Any, cycles: Any, width: Any) -> Area:
     )
 
 
-def gearbox(fabric: Fabric, in_bytes: Any, out_bytes: Any, lane_bytes: Any) -> Area:
+def gearbox(fabric: Fabric, in_bytes: Any, out_bytes: Any, lane_bytes: Any, byte: Any = 8) -> Area:
     out = out_bytes // lane_bytes
     held = in_bytes // lane_bytes + out - 1
-    muxes = (clog2(held) * (out - 1) + held * (held > 1)) * 8 * lane_bytes
+    muxes = (clog2(held) * (out - 1) + held * (held > 1)) * byte * lane_bytes
     bits = clog2(held + out + 1)
-    return Area(muxes * fabric.mux + 12 * bits * fabric.logic, 8 * lane_bytes * held + 3 * bits + 4)
+    return Area(
+        muxes * fabric.mux + 12 * bits * fabric.logic, byte * lane_bytes * held + 3 * bits + 4
+    )
 
 
 def tile_rows(fabric: Fabric, address_bits: int) -> Area:
@@ -165,6 +172,15 @@ def movers(fabric: Fabric, address_bits: int, bus_bytes: Any) -> Area:
         + fifo(fabric, 2, 9 * bus_bytes + 1)
         + Area(45 * fabric.logic, 23)
     )
+
+
+def rows(fabric: Fabric, address_bits: int) -> Area:
+    return Area((1.5 * address_bits + 30) * fabric.logic, address_bits + 50)
+
+
+def span_writer(fabric: Fabric, address_bits: int) -> Area:
+    """Without the dse_axi_writer in it."""
+    return fifo(fabric, 2, address_bits + 14) + Area(25 * fabric.logic, address_bits + 16)
 
 
 def control(fabric: Fabric, words: int) -> Area:

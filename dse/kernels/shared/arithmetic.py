@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from dse.kernels.shared.jit import formula
 
+
+@formula
 def ceil_div(top: Any, bottom: Any) -> Any:
     return -(-top // bottom)
 

@@ -1,13 +1,14 @@
 """Numba, set up the same way for every kernel."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 _COMPILE_ABOVE = 200  # designs; for fewer, starting Numba takes longer than Python does
 
@@ -18,6 +19,19 @@ def record(*scalars: str, **rings: int) -> np.dtype[Any]:
     """A type for the state of compiled code: whole numbers, and arrays of them."""
     fields: list[Any] = [(name, np.int64) for name in scalars]
     return np.dtype(fields + [(name, np.int64, (size,)) for name, size in rings.items()])
+
+
+def records(kind: np.dtype[Any], values: Mapping[str, Any]) -> NDArray[Any]:
+    """From broadcastable columns, one for each field."""
+    names = kind.names or ()
+    made = np.empty(np.broadcast_shapes(*(np.shape(values[name]) for name in names)), kind)
+    for name in names:
+        made[name] = values[name]
+    return made
+
+
+def new(kind: np.dtype[Any]) -> Any:
+    return np.zeros(1, kind)[0]
 
 
 def compiled(function: Function) -> Function:

@@ -139,6 +139,45 @@ def advance_writer(port: Any, gearbox: Any) -> None:
         port.write_words += 1
 
 
+STORER = record("queued", "started", "writing", "source", "lead", "left", address=2, size=2, tag=2)
+
+
+@inlined
+def can_queue_span(storer: Any) -> bool:
+    """Of dse_span_writer. Ask before it advances."""
+    return bool(storer.queued - storer.started < SLICE)
+
+
+@inlined
+def queue_span(storer: Any, address: int, size: int, source: int) -> None:
+    slot = storer.queued & 1
+    storer.address[slot], storer.size[slot], storer.tag[slot] = address, size, source
+    storer.queued += 1
+
+
+@inlined
+def advance_storer(storer: Any, gearbox: Any, has_beat: bool, beat_bytes: int) -> bool:
+    """`has_beat` is of `storer.source`. True if that beat was taken."""
+    takes = bool(storer.writing and has_beat and gearbox_has_room(gearbox))
+    if takes:
+        storer.writing = storer.left > beat_bytes
+        gearbox_take(gearbox, min(storer.left, beat_bytes) + storer.lead, not storer.writing)
+        storer.left, storer.lead = storer.left - beat_bytes, 0
+    if not storer.writing and storer.started < storer.queued:
+        slot = storer.started & 1
+        storer.writing, storer.started = 1, storer.started + 1
+        storer.left, storer.source = storer.size[slot], storer.tag[slot]
+        storer.lead = storer.address[slot] & gearbox.out_bytes - 1
+    return takes
+
+
+@inlined
+def has_written(storer: Any, gearbox: Any, port: Any) -> bool:
+    return not (
+        storer.started < storer.queued or storer.writing or gearbox.fill or port.write_words
+    )
+
+
 @inlined
 def advance_memory(port: Any, now: int) -> None:
     """Earns a cycle's bandwidth, and spends it on a read beat first and a write slot second."""

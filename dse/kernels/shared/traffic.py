@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dse.kernels.shared.arithmetic import ceil_div
+from dse.kernels.shared.jit import formula
 
 
 class RowCost(NamedTuple):
@@ -14,6 +15,7 @@ class RowCost(NamedTuple):
     linger: Any  # of those cycles, how many follow the one that takes the row's last input beat
 
 
+@formula
 def read_cost(offset: Any, size: Any, bus_bytes: Any, beat_bytes: Any) -> RowCost:
     """Of a row of `size` bytes that starts `offset` bytes into a bus word."""
     words, beats = ceil_div(offset + size, bus_bytes), ceil_div(size, beat_bytes)
@@ -23,6 +25,7 @@ def read_cost(offset: Any, size: Any, bus_bytes: Any, beat_bytes: Any) -> RowCos
     return RowCost(words, np.maximum(words + linger, beats + short_start), linger)
 
 
+@formula
 def write_cost(offset: Any, size: Any, bus_bytes: Any, beat_bytes: Any) -> RowCost:
     words, beats = ceil_div(offset + size, bus_bytes), ceil_div(size, beat_bytes)
     linger = words - (offset * (beats > 1) + (beats - 1) * beat_bytes) // bus_bytes - 1

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.metrics import ERRORS, error_metric
+from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.stencil.recipe import Recipe
-from dse.kernels.stencil.rule.graph import Node
 
 STEP_ERROR = error_metric("step_error", "Error in a step", "the largest, on quantised input")
 METRICS = (*ERRORS, STEP_ERROR)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.kernels.shared.arithmetic import ceil_div, clog2, round_up, tabulated
-from dse.kernels.shared.jit import record
+from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.jit import record, records
 from dse.kernels.stencil.recipe import Recipe
-from dse.kernels.stencil.rule.netlist import Netlist
 
 # What the timing depends on. Along each axis: the cells, how far the raster runs before and after
 # a tile, whether it wraps round, and the cells that a step takes off.
@@ -96,8 +96,4 @@ class Geometry:
         for name, axis in zip("zyx", self.recipe.zyx, strict=True):
             values |= {f"{name}_size": axis.extent, f"{name}_wraps": axis.wraps}
             values[f"{name}_loss"] = axis.loss
-        names = PLAN.names or ()
-        plans = np.empty(np.broadcast_shapes(*(np.shape(values[name]) for name in names)), PLAN)
-        for name in names:
-            plans[name] = values[name]
-        return plans
+        return records(PLAN, values)

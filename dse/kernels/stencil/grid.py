@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from dse.kernels.stencil.rule.graph import Node, evaluator
+from dse.kernels.shared.circuit.graph import Node, evaluator
 
 _BLOCK = 1 << 16  # cells worked on at once, which keeps the rule's values in the cache
 _PAD_MODES: dict[str, Any] = {"periodic": "wrap", "reflect": "symmetric", "edge": "edge"}

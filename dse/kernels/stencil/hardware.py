@@ -10,18 +10,17 @@ from numpy.typing import NDArray
 from dse.core.devices import Device
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.kernels import shared
-from dse.kernels.shared.area import FABRICS
+from dse.kernels.shared.area import FABRICS, small_memory
 from dse.kernels.shared.arithmetic import ceil_div, round_up
+from dse.kernels.shared.circuit import verilog
+from dse.kernels.shared.circuit.graph import Node
+from dse.kernels.shared.circuit.netlist import Netlist
 from dse.kernels.shared.sources import FILLER, rendered, rtl_files
 from dse.kernels.stencil.geometry import Geometry
-from dse.kernels.stencil.resources import small_memory
-from dse.kernels.stencil.rule import verilog
-from dse.kernels.stencil.rule.graph import Node
-from dse.kernels.stencil.rule.netlist import Netlist
 
 _RTL = Path(__file__).parent / "rtl"
 _CORE = "wrap edges lines core chain walker raster widen"
-_MEMORY = "fifo ram delay credit_fifo deep_fifo gearbox axi_bursts axi_reader axi_writer control"
+_MEMORY = f"fifo ram delay credit_fifo deep_fifo {shared.MOVERS} span_writer"
 _MOST_PASSES = 2**31 - 1
 
 
@@ -165,7 +164,7 @@ def _rule_module(g: Geometry, rule: Netlist) -> dict[str, bytes]:
 
     return rendered(
         _RTL / "stencil_rule.sv.j2",
-        body=verilog.body(rule, source, r.out.bits),
+        body=verilog.body(rule, source, r.out.bits, "clk_i, age_i, window_i, place_i"),
         cell=r.cell,
         out=r.out,
         latency=rule.latency,

@@ -13,16 +13,17 @@ from dse.core.hardware import Case, Hardware, Job
 from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
+from dse.kernels.shared import activity
 from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import tabulated
+from dse.kernels.shared.circuit.cost import cost
+from dse.kernels.shared.circuit.netlist import Netlist
 from dse.kernels.shared.jit import for_each
 from dse.kernels.stencil import accuracy, choices, data, hardware, pipeline, resources, sim, vectors
 from dse.kernels.stencil.accuracy import Accuracy
 from dse.kernels.stencil.geometry import Geometry
 from dse.kernels.stencil.model import ADVICE, Estimate, stream_cycles
 from dse.kernels.stencil.recipe import Recipe
-from dse.kernels.stencil.rule.cost import cost
-from dse.kernels.stencil.rule.netlist import Netlist
 from dse.kernels.stencil.workload import PARAMETERS, StencilWorkload
 
 _MOST_FRAC_BITS = 60
@@ -190,7 +191,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         )
 
     def spells(self, params: Params) -> Spells:
-        return sim.spells(self._plan(params), self.streams)
+        return activity.spells(partial(sim.timing, self._plan(params), self.streams))
 
     def simulate(self, params: Params, inputs: Inputs) -> Run:
         r, cycles = self.recipe, sim.timing(self._plan(params), self.streams).cycles

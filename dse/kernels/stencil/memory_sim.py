@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.kernels.shared import movers
-from dse.kernels.shared.jit import compiled, inlined, record
+from dse.kernels.shared.activity import COMPUTES, LOADS, STORES
+from dse.kernels.shared.jit import compiled, inlined, new, record
 from dse.kernels.stencil import raster
-from dse.kernels.stencil.raster import COMPUTES, LOADS, STORES
 
 PASS_STARTS = 2  # the cycle of start_i
 _FIRST_LINE = 6
@@ -21,7 +21,6 @@ _SPANS = record(
 )
 _QUEUE = record("depth", "pushed", "issued", "popped", "ready", due=4)  # dse_deep_fifo
 _INLET = record("ends_row", "beats", "parts_in", "parts_out", "fill", "flush", parts=2)
-_STORER = record("queued", "started", "writing", "engine", "lead", "left", address=2, size=2, tag=2)
 
 
 @inlined
@@ -71,24 +70,11 @@ def _push(queue: Any, now: int) -> None:
 def _store(
     storer: Any, spans: Any, walker: Any, queues: Any, gearbox: Any, plan: Any, now: int
 ) -> None:
-    had_room, queue = storer.queued - storer.started < 2, queues[storer.engine]
-    if storer.writing and _has_output(queue, now) and movers.gearbox_has_room(gearbox):
-        queue.popped += 1
-        storer.writing = storer.left > plan.bus_bytes
-        movers.gearbox_take(
-            gearbox, min(storer.left, plan.bus_bytes) + storer.lead, not storer.writing
-        )
-        storer.left, storer.lead = storer.left - plan.bus_bytes, 0
-    if not storer.writing and storer.started < storer.queued:
-        slot = storer.started & 1
-        storer.writing, storer.started = 1, storer.started + 1
-        storer.left, storer.engine = storer.size[slot], storer.tag[slot] >> 1
-        storer.lead = storer.address[slot] & plan.bus_bytes - 1
+    had_room, queue = movers.can_queue_span(storer), queues[storer.source]
+    queue.popped += movers.advance_storer(storer, gearbox, _has_output(queue, now), plan.bus_bytes)
     if had_room:
         if spans.valid:
-            slot = storer.queued & 1
-            storer.address[slot], storer.size[slot] = spans.address, spans.size
-            storer.tag[slot], storer.queued = spans.tag, storer.queued + 1
+            movers.queue_span(storer, spans.address, spans.size, spans.tag >> 1)
         _advance_spans(spans, walker, plan, now)
 
 
@@ -195,10 +181,8 @@ def _run(
         if len(activity):
             did |= LOADS * (port.words_moved - moved)
             activity[now] = did | COMPUTES * (now < r.busy_until)
-        if walkers[2].done and not (
-            writes.placed or writes.found or writes.valid or storer.started < storer.queued
-            or storer.writing or write_gear.fill or port.write_words
-        ):  # fmt: skip
+        listed = walkers[2].done and not (writes.placed or writes.found or writes.valid)
+        if listed and movers.has_written(storer, write_gear, port):
             movers.rest(port, port.latency)
             return int(now + port.latency)
     return until
@@ -213,7 +197,7 @@ def run_pass(
         raster.new_walker(plan, steps, halo=halo, engines=shared, due=_FIRST_LINE)
         for halo, shared in ((True, True), (True, False), (False, True))
     )
-    reads, writes = raster.new(_SPANS), raster.new(_SPANS)
+    reads, writes = new(_SPANS), new(_SPANS)
     reads["bytes"], reads["wraps"], writes["bytes"] = (
         plan["in_bytes"],
         plan["x_wraps"],
@@ -223,10 +207,10 @@ def run_pass(
     queues[0]["depth"], queues[1]["depth"] = plan["in_words"], plan["out_words"]
     in_gears, out_gears = np.zeros((2, engines), movers.GEARBOX)
     in_gears["out_bytes"], out_gears["out_bytes"] = plan["par"] * plan["in_bytes"], bus_bytes
-    state = raster.new(raster.RASTER)
+    state = new(raster.RASTER)
     cycles = _run(
         *(plan, port, walkers, (reads, writes), state, raster.new_results(plan)),
-        *(raster.new(_STORER), np.zeros(engines, _INLET), queues),
+        *(new(movers.STORER), np.zeros(engines, _INLET), queues),
         (in_gears, out_gears, movers.new_gearbox(bus_bytes)),
         np.zeros((engines, 2 * plan["in_words"]), np.int64),
         until,

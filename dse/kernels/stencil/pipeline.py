@@ -13,9 +13,6 @@ from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, formula
 from dse.kernels.shared.traffic import read_cost, write_cost
 
-for _shared in (ceil_div, read_cost, write_cost):
-    formula(_shared)
-
 _SAMPLED = 8  # strips, or passes over a grid that shrinks, that stand for the others
 _OVERHEAD = 18  # cycles of a pass that fill the movers' registers
 

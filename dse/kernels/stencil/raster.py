@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.kernels.shared.jit import inlined, record
-
-# The bits of a cycle's activity.
-LOADS, COMPUTES, STORES = 1, 2, 4
+from dse.kernels.shared.jit import inlined, new, record
 
 # Its counters, the extents of the results, and the line that it gave last.
 WALKER = record(
@@ -23,10 +20,6 @@ RASTER = record(
     *("seen_z", "seen_y", "seen_x", "seen_top", "seen_start", "seen_stop"),
 )
 RESULT = record("due", "cells", "first", "last", "engines")
-
-
-def new(kind: np.dtype[Any]) -> Any:
-    return np.zeros(1, kind)[0]
 
 
 def new_walker(plan: Any, steps: int, *, halo: bool, engines: bool, due: int) -> Any:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from dse.core.errors import SpecError, under
 from dse.core.formats import Format
+from dse.kernels.shared.circuit.fixed import fixed, has_fractions
+from dse.kernels.shared.circuit.graph import Node, ordered
+from dse.kernels.shared.circuit.meaning import Meaning, meaning
+from dse.kernels.shared.circuit.netlist import Netlist, netlist, widest_sum
 from dse.kernels.stencil.grid import Axis, Sweep
-from dse.kernels.stencil.rule.fixed import fixed, has_fractions
-from dse.kernels.stencil.rule.graph import Node, ordered
-from dse.kernels.stencil.rule.meaning import Meaning, meaning
-from dse.kernels.stencil.rule.netlist import Netlist, netlist, widest_sum
 from dse.kernels.stencil.workload import StencilWorkload
 
 _MOST_NEW_PLACES = 16  # that a default output type adds to the input's, to be exact
@@ -46,7 +46,9 @@ class Recipe:
 
     def _meaning(self, cell: Format, span: Any) -> Meaning:
         with under("rule"):
-            return meaning(self._workload.program, cell, span, self.shape, self._least_places)
+            return meaning(
+                self._workload.program, cell, lambda _: span, self.shape, self._least_places
+            )
 
     def _is_bool(self, found: Meaning) -> bool:
         is_bit = found.places == 0 and found.root.low >= 0 and found.root.high <= 1

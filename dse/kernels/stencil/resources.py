@@ -7,18 +7,13 @@ import numpy as np
 
 from dse.core.devices import Device
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric
+from dse.kernels.shared.area import Area, Fabric, small_memory
 from dse.kernels.shared.arithmetic import ceil_div, clog2
+from dse.kernels.shared.circuit.netlist import Netlist
 from dse.kernels.stencil.geometry import Geometry
 from dse.kernels.stencil.grid import Axis
-from dse.kernels.stencil.rule.netlist import Netlist
 
 _ARGUMENT_WORDS = 8
-
-
-def small_memory(fabric: Fabric, depth: Any) -> Any:
-    """The style of a RAM that the user does not choose."""
-    return np.where((depth <= 64) & bool(fabric.lut_ram), "distributed", "block")
 
 
 def _edges(fabric: Fabric, axis: Axis, lanes: Any, item_bits: Any, coord_bits: Any) -> Area:
@@ -111,10 +106,8 @@ def _memory_shell(fabric: Fabric, g: Geometry, address_bits: int) -> Area:
     )
     fixed = (
         area.control(fabric, _ARGUMENT_WORDS)
-        + Area(
-            130 * fabric.logic + 2 * address_bits, 3 * address_bits + 100
-        )  # passes, and the storer
-        + area.fifo(fabric, 2, address_bits + 14)
+        + Area(105 * fabric.logic + 2 * address_bits, 2 * address_bits + 84)  # stencil_passes
+        + area.span_writer(fabric, address_bits)
         + area.movers(fabric, address_bits, g.bus_bytes)
         + area.gearbox(fabric, g.bus_bytes, g.bus_bytes, out_lane)
     )

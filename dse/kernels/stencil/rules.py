@@ -11,8 +11,8 @@ import numpy as np
 from dse.core.errors import SpecError, choose, under, unknown
 from dse.core.formats import numeric
 from dse.core.schema import whole_number
-from dse.kernels.stencil.rule.traced import numbers
-from dse.kernels.stencil.rule.tracing import Program, blamed, trace
+from dse.kernels.shared.circuit.traced import numbers
+from dse.kernels.shared.circuit.tracing import Program, blamed, trace
 
 _SOBEL = np.array([[1, 2, 1], [0, 0, 0], [-1, -2, -1]])
 

@@ -2,20 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.errors import SpecError
-from dse.core.kernel import Spells
 from dse.kernels.shared import movers
+from dse.kernels.shared.activity import MAX_CYCLES, UNRECORDED, ended
 from dse.kernels.stencil.memory_sim import PASS_STARTS, run_pass
-from dse.kernels.stencil.raster import COMPUTES, LOADS, STORES
 from dse.kernels.stencil.stream_sim import run_frame
-
-MAX_PASS_CYCLES = 10**10
-MAX_TIMELINE_CYCLES = 10**8
-
-_UNRECORDED = np.zeros(0, np.uint8)
 
 
 class Timing(NamedTuple):
@@ -41,18 +33,18 @@ def _pass(
     return *run_pass(plan, steps, port, until, activity), port
 
 
-def timing(plan: Any, streams: bool, activity: NDArray[Any] = _UNRECORDED) -> Timing:
+def timing(plan: Any, streams: bool, activity: NDArray[Any] = UNRECORDED) -> Timing:
     if streams:
-        return Timing(_ended(run_frame(plan, MAX_PASS_CYCLES, activity)[0]), 0)
+        return Timing(ended(run_frame(plan, MAX_CYCLES, activity)[0]), 0)
     shrinks = any(plan[f"{axis}_loss"] for axis in "zyx")
     seen: dict[Any, tuple[int, int, Any, int]] = {}  # passes that start alike run alike
     memory, done, origin, words = _first_port(plan), 0, 0, 0
     for number in range(plan["passes"]):
         steps = int(plan["chain"] - plan["skipped"] * (number == 0))
         if (key := (memory, done * shrinks)) not in seen:
-            end, _, port = _pass(plan, done, steps, memory, MAX_PASS_CYCLES, activity[origin:])
+            end, _, port = _pass(plan, done, steps, memory, MAX_CYCLES, activity[origin:])
             left = int(port["credit"]), int(port["w_ready"])
-            seen[key] = _ended(end), int(port["words_moved"]), left, origin
+            seen[key] = ended(end), int(port["words_moved"]), left, origin
         end, moved, memory, first = seen[key]
         if len(activity):
             activity[origin + PASS_STARTS : origin + end] = activity[
@@ -62,36 +54,9 @@ def timing(plan: Any, streams: bool, activity: NDArray[Any] = _UNRECORDED) -> Ti
     return Timing(origin + PASS_STARTS - 1, words * int(plan["bus_bytes"]))
 
 
-def _ended(cycles: int) -> int:
-    if cycles == MAX_PASS_CYCLES:
-        raise SpecError(
-            f"`sim` stops at {MAX_PASS_CYCLES:.0e} cycles a pass; use `fidelity: model`"
-        )
-    return cycles
-
-
 def raster_at(plan: Any, streams: bool, cycle: int) -> tuple[int, Any]:
     """The raster in that cycle of the first pass, and the cycle, which stops at the pass's end."""
     if streams:
-        return run_frame(plan, cycle, _UNRECORDED)
+        return run_frame(plan, cycle, UNRECORDED)
     steps = int(plan["chain"] - plan["skipped"])
-    return _pass(plan, 0, steps, _first_port(plan), cycle, _UNRECORDED)[:2]
-
-
-def spells(plan: Any, streams: bool) -> Spells:
-    if (cycles := timing(plan, streams).cycles) > MAX_TIMELINE_CYCLES:
-        raise SpecError(
-            f"it takes {cycles:,} cycles, and timelines stop at {MAX_TIMELINE_CYCLES:,}"
-        )
-    timing(plan, streams, activity := np.zeros(cycles, np.uint8))
-
-    def runs(busy: NDArray[np.bool_]) -> NDArray[Any]:
-        return np.flatnonzero(np.diff(busy, prepend=False, append=False)).reshape(-1, 2)
-
-    load, compute, store = (activity & bit > 0 for bit in (LOADS, COMPUTES, STORES))
-    return {
-        "load": runs(load),
-        "compute": runs(compute),
-        "stall": runs(~compute),
-        "store": runs(store),
-    }
+    return _pass(plan, 0, steps, _first_port(plan), cycle, UNRECORDED)[:2]

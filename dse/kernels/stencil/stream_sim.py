@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from dse.kernels.shared.activity import COMPUTES, LOADS, STORES
 from dse.kernels.shared.arithmetic import ceil_div
-from dse.kernels.shared.jit import compiled, record
+from dse.kernels.shared.jit import compiled, new, record
 from dse.kernels.stencil import raster
-from dse.kernels.stencil.raster import COMPUTES, LOADS, STORES
 
 _REPLAY_LATENCY = 5
 _REPLAY = record("in_beats", "out_beats", "stored", "played", "blocks", "issued", "taken", due=8)
@@ -66,7 +66,7 @@ def run_frame(plan: Any, until: int, activity: NDArray[Any]) -> tuple[int, Any]:
         [int(plan[f"{axis}_{name}"]) for axis in "zyx"]
         for name in ("size", "lead", "trail", "wraps")
     )
-    replay, par = raster.new(_REPLAY), int(plan["par"])
+    replay, par = new(_REPLAY), int(plan["par"])
     replay["in_beats"] = replay["out_beats"] = 1
     for axis in range(wraps.index(1) if any(wraps) else 3, 3):
         lanes = par if axis == 2 else 1
@@ -75,5 +75,5 @@ def run_frame(plan: Any, until: int, activity: NDArray[Any]) -> tuple[int, Any]:
             size[axis] + (lead[axis] + trail[axis]) * wraps[axis], lanes
         )
     walker = raster.new_walker(plan, plan["chain"], halo=True, engines=False, due=-1)
-    state = raster.new(raster.RASTER)
+    state = new(raster.RASTER)
     return _run(plan, walker, state, raster.new_results(plan), replay, until, activity), state

@@ -7,9 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from dse.core.hardware import Case
+from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.stencil import data, hardware, sim
 from dse.kernels.stencil.geometry import Geometry
-from dse.kernels.stencil.rule.graph import Node
 
 # Where registers allow, cases are cut down until they simulate in seconds.
 _MAX_WORK = 4_000_000  # cycles, each counted again for every 100 operations of the rule

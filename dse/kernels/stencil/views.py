@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from dse.core import theme
 from dse.core.kernel import View
 from dse.core.metrics import show
+from dse.kernels.shared.activity import MAX_CYCLES
 from dse.kernels.stencil import sim
 from dse.kernels.stencil.geometry import Geometry
 
@@ -88,6 +89,6 @@ def window(g: Geometry, x: NDArray[Any]) -> View:
             },
         )
 
-    end, _ = sim.raster_at(plan, g.streams, sim.MAX_PASS_CYCLES)
+    end, _ = sim.raster_at(plan, g.streams, MAX_CYCLES)
     raster_lines = (g.y_lead + g.y.extent + g.y_trail) * (g.z_lead + g.z.extent + g.z_trail)
     return View(draw, end, int(end * min((lines + 1.5) / raster_lines, 0.5)))

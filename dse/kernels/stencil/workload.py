@@ -22,7 +22,7 @@ from dse.core.schema import Count, Section, Whole
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
 from dse.kernels.shared.arrays import ArrayFile, read_array
-from dse.kernels.stencil.rule.tracing import Program
+from dse.kernels.shared.circuit.tracing import Program
 from dse.kernels.stencil.rules import Rule, read_rule
 
 MAX_CELLS = 1 << 28

@@ -2,11 +2,14 @@
 module gemm_core #(
     parameter int ROWS        = 16,
     parameter int COLS        = 16,
-    parameter int BITS        = 8,
-    parameter bit SIGNED      = 1,
+    parameter int A_BITS      = 8,  // buffers hold whole bytes
+    parameter bit A_SIGNED    = 1,
+    parameter int B_BITS      = 8,
+    parameter bit B_SIGNED    = 1,
     parameter int SUM_BITS    = 22,
     parameter int C_BITS      = 32,
-    parameter int BUS_BYTES   = 16,
+    parameter int A_IN_BYTES  = 16,
+    parameter int B_IN_BYTES  = 16,
     parameter int BUFFERS     = 2,
     parameter int GROUP       = 16,
     parameter int BANKS       = 1,
@@ -34,15 +37,15 @@ module gemm_core #(
     input  logic                   new_b_i,
     output logic                   step_starts_o,
     output logic                   step_frees_o,  // new operands could no longer overtake its reads
-    // Rows of A and B, from dse_axi_reader
-    input  logic                   valid_i,
-    output logic                   ready_o,
-    input  logic [8*BUS_BYTES-1:0] data_i,
-    input  logic [  SIZE_BITS-1:0] skip_i,
-    input  logic [  SIZE_BITS-1:0] tail_i,
-    input  logic                   last_i,
-    input  logic                   last_row_i,
-    input  logic                   is_a_i,
+    // Rows of A, and of B, as dse_axi_reader gives them
+    input  logic [            1:0] valid_i,  // A's is bit 1
+    output logic [            1:0] ready_o,
+    input  logic [8*A_IN_BYTES-1:0] a_data_i,
+    input  logic [8*B_IN_BYTES-1:0] b_data_i,
+    input  logic [2*SIZE_BITS-1:0] skip_i,
+    input  logic [2*SIZE_BITS-1:0] tail_i,
+    input  logic [            1:0] last_i,
+    input  logic [            1:0] last_row_i,
     // Tiles of C: claimed here, then read and released by the storer
     output logic                   claim_o,
     input  logic                   claim_ready_i,
@@ -51,27 +54,39 @@ module gemm_core #(
     input  logic [C_ADDR_BITS-1:0] c_addr_i,
     output logic [COLS*C_BITS-1:0] c_word_o
 );
+  localparam int A_HELD = (A_BITS + 7) / 8 * 8, B_HELD = (B_BITS + 7) / 8 * 8;
   localparam int A_ADDR_BITS = $clog2(A_DEPTH);
   localparam int B_ADDR_BITS = B_DEPTH > 1 ? $clog2(B_DEPTH) : 1;
   localparam int ROW_BITS = $clog2(ROWS + 1);
   // From a block's last feed to its announcement to C's buffer.
   localparam int BLOCK_DELAY = COLS + 4 + 2 * DSP_MARGIN;
 
-  logic a_ready, b_ready, a_fresh, b_fresh, done, feed, b_valid, first, last;
+  logic a_fresh, b_fresh, done, feed, b_valid, first, last;
   logic [$clog2(GROUP)-1:0] phase;
   logic [A_ADDR_BITS-1:0] a_addr;
   logic [B_ADDR_BITS-1:0] b_addr;
   logic [C_ADDR_BITS-1:0] c_addr;
   logic [ROW_BITS-1:0] rows;
-  logic [BANKS*GROUP*BITS-1:0] a_words;
-  logic [COLS*BITS-1:0] b_word;
+  logic [BANKS*GROUP*A_HELD-1:0] a_held;
+  logic [BANKS*GROUP*A_BITS-1:0] a_words;
+  logic [COLS*B_HELD-1:0] b_held;
+  logic [COLS*B_BITS-1:0] b_word;
+  logic unused_padding;
 
-  assign ready_o = is_a_i ? a_ready : b_ready;
+  if (A_HELD == A_BITS && B_HELD == B_BITS) begin : gen_whole_bytes
+    assign {a_words, b_word} = {a_held, b_held};
+  end else begin : gen_narrowed
+    always_comb begin
+      for (int i = 0; i < BANKS * GROUP; i++) a_words[i*A_BITS+:A_BITS] = a_held[i*A_HELD+:A_BITS];
+      for (int i = 0; i < COLS; i++) b_word[i*B_BITS+:B_BITS] = b_held[i*B_HELD+:B_BITS];
+    end
+  end
+  assign unused_padding = ^{a_held, b_held};
 
   gemm_operand_buffer #(
-      .BUS_BYTES    (BUS_BYTES),
-      .ELEMENT_BYTES(BITS / 8),
-      .WORD_BYTES   (GROUP * BITS / 8),
+      .BUS_BYTES    (A_IN_BYTES),
+      .ELEMENT_BYTES(A_HELD / 8),
+      .WORD_BYTES   (GROUP * A_HELD / 8),
       .ROW_WORDS    (A_ROW_WORDS),
       .BLOCK_ROWS   (ROWS),
       .BANK_ROWS    (GROUP),
@@ -83,23 +98,23 @@ module gemm_core #(
   ) i_a (
       .clk_i,
       .rst_ni,
-      .valid_i(valid_i && is_a_i),
-      .ready_o(a_ready),
-      .data_i,
-      .skip_i,
-      .tail_i,
-      .last_i,
-      .last_row_i,
-      .fresh_o(a_fresh),
-      .take_i (step_starts_o && new_a_i),
-      .addr_i (a_addr),
-      .words_o(a_words)
+      .valid_i   (valid_i[1]),
+      .ready_o   (ready_o[1]),
+      .data_i    (a_data_i),
+      .skip_i    (skip_i[SIZE_BITS+:SIZE_BITS]),
+      .tail_i    (tail_i[SIZE_BITS+:SIZE_BITS]),
+      .last_i    (last_i[1]),
+      .last_row_i(last_row_i[1]),
+      .fresh_o   (a_fresh),
+      .take_i    (step_starts_o && new_a_i),
+      .addr_i    (a_addr),
+      .words_o   (a_held)
   );
 
   gemm_operand_buffer #(
-      .BUS_BYTES    (BUS_BYTES),
-      .ELEMENT_BYTES(BITS / 8),
-      .WORD_BYTES   (COLS * BITS / 8),
+      .BUS_BYTES    (B_IN_BYTES),
+      .ELEMENT_BYTES(B_HELD / 8),
+      .WORD_BYTES   (COLS * B_HELD / 8),
       .ROW_WORDS    (ROW_WORDS),
       .DEPTH        (B_DEPTH),
       .ADDR_BITS    (B_ADDR_BITS),
@@ -108,17 +123,17 @@ module gemm_core #(
   ) i_b (
       .clk_i,
       .rst_ni,
-      .valid_i(valid_i && !is_a_i),
-      .ready_o(b_ready),
-      .data_i,
-      .skip_i,
-      .tail_i,
-      .last_i,
-      .last_row_i,
-      .fresh_o(b_fresh),
-      .take_i (step_starts_o && new_b_i),
-      .addr_i (b_addr),
-      .words_o(b_word)
+      .valid_i   (valid_i[0]),
+      .ready_o   (ready_o[0]),
+      .data_i    (b_data_i),
+      .skip_i    (skip_i[0+:SIZE_BITS]),
+      .tail_i    (tail_i[0+:SIZE_BITS]),
+      .last_i    (last_i[0]),
+      .last_row_i(last_row_i[0]),
+      .fresh_o   (b_fresh),
+      .take_i    (step_starts_o && new_b_i),
+      .addr_i    (b_addr),
+      .words_o   (b_held)
   );
 
   gemm_sequencer #(
@@ -158,8 +173,8 @@ module gemm_core #(
   );
 
   // Operands reach the array three cycles after their addresses.
-  logic [ROWS*BITS-1:0] a;
-  logic [COLS*BITS-1:0] b_q;
+  logic [ROWS*A_BITS-1:0] a;
+  logic [COLS*B_BITS-1:0] b_q;
   logic [1:0] b_valid_q;
   logic [2:0] first_q;
   logic [BLOCK_DELAY-1:0] last_q;
@@ -176,7 +191,7 @@ module gemm_core #(
       .ROWS     (ROWS),
       .GROUP    (GROUP),
       .BANKS    (BANKS),
-      .BITS     (BITS),
+      .BITS     (A_BITS),
       .SIZE_BITS(ROW_BITS)
   ) i_transpose (
       .clk_i,
@@ -190,10 +205,10 @@ module gemm_core #(
   gemm_array #(
       .ROWS      (ROWS),
       .COLS      (COLS),
-      .A_BITS    (BITS),
-      .A_SIGNED  (SIGNED),
-      .B_BITS    (BITS),
-      .B_SIGNED  (SIGNED),
+      .A_BITS    (A_BITS),
+      .A_SIGNED  (A_SIGNED),
+      .B_BITS    (B_BITS),
+      .B_SIGNED  (B_SIGNED),
       .SUM_BITS  (SUM_BITS),
       .DSP_MARGIN(DSP_MARGIN)
   ) i_array (
@@ -224,7 +239,7 @@ module gemm_core #(
       .COLS     (COLS),
       .SUM_BITS (SUM_BITS),
       .C_BITS   (C_BITS),
-      .SIGNED   (SIGNED),
+      .SIGNED   (A_SIGNED || B_SIGNED),
       .ROW_WORDS(ROW_WORDS),
       .DEPTH    (C_DEPTH),
       .ADDR_BITS(C_ADDR_BITS),

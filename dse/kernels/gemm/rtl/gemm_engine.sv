@@ -138,7 +138,8 @@ module gemm_engine #(
       .span_last_o (span_last)
   );
 
-  logic in_valid, in_ready, in_last, in_is_a, in_last_row;
+  logic in_valid, in_last, in_is_a, in_last_row;
+  logic [1:0] in_ready;
   logic [8*BUS_BYTES-1:0] in_data;
   logic [SIZE_BITS-1:0] in_skip, in_tail;
 
@@ -155,7 +156,7 @@ module gemm_engine #(
       .bytes_i(span_bytes),
       .tag_i  ({span_is_a, span_last}),
       .valid_o(in_valid),
-      .ready_i(in_ready),
+      .ready_i(in_ready[in_is_a]),
       .data_o (in_data),
       .skip_o (in_skip),
       .tail_o (in_tail),
@@ -191,11 +192,14 @@ module gemm_engine #(
   gemm_core #(
       .ROWS       (ROWS),
       .COLS       (COLS),
-      .BITS       (BITS),
-      .SIGNED     (SIGNED),
+      .A_BITS     (BITS),
+      .A_SIGNED   (SIGNED),
+      .B_BITS     (BITS),
+      .B_SIGNED   (SIGNED),
       .SUM_BITS   (SUM_BITS),
       .C_BITS     (C_BITS),
-      .BUS_BYTES  (BUS_BYTES),
+      .A_IN_BYTES (BUS_BYTES),
+      .B_IN_BYTES (BUS_BYTES),
       .BUFFERS    (BUFFERS),
       .GROUP      (GROUP),
       .BANKS      (BANKS),
@@ -222,14 +226,14 @@ module gemm_engine #(
       .new_b_i      (new_b),
       .step_starts_o(step_starts),
       .step_frees_o (step_frees),
-      .valid_i      (in_valid),
+      .valid_i      ({in_valid && in_is_a, in_valid && !in_is_a}),
       .ready_o      (in_ready),
-      .data_i       (in_data),
-      .skip_i       (in_skip),
-      .tail_i       (in_tail),
-      .last_i       (in_last),
-      .last_row_i   (in_last_row),
-      .is_a_i       (in_is_a),
+      .a_data_i     (in_data),
+      .b_data_i     (in_data),
+      .skip_i       ({2{in_skip}}),
+      .tail_i       ({2{in_tail}}),
+      .last_i       ({2{in_last}}),
+      .last_row_i   ({2{in_last_row}}),
       .claim_o      (claim),
       .claim_ready_i(claim_ready),
       .c_fresh_o    (c_fresh),

@@ -5,26 +5,27 @@ module dse_gearbox #(
     parameter int IN_BYTES   = 16,
     parameter int OUT_BYTES  = 6,
     parameter int LANE_BYTES = 1,  // a power of two that divides every size and offset
-    parameter int SIZE_BITS  = 8
+    parameter int SIZE_BITS  = 8,
+    parameter int BYTE       = 8   // its bits; another width regroups elements of any size
 ) (
-    input  logic                   clk_i,
-    input  logic                   rst_ni,
-    input  logic                   valid_i,
-    output logic                   ready_o,
-    input  logic [ 8*IN_BYTES-1:0] data_i,
-    input  logic [  SIZE_BITS-1:0] skip_i,   // bytes before the row in its first input beat
-    input  logic [  SIZE_BITS-1:0] lead_i,   // bytes before the row in its first output beat
-    input  logic [  SIZE_BITS-1:0] tail_i,   // where the row ends in its last input beat
-    input  logic                   last_i,
-    output logic                   first_o,  // the next input beat starts a row
-    output logic                   valid_o,
-    input  logic                   ready_i,
-    output logic [8*OUT_BYTES-1:0] data_o,
-    output logic [  OUT_BYTES-1:0] keep_o,
-    output logic                   last_o
+    input  logic                      clk_i,
+    input  logic                      rst_ni,
+    input  logic                      valid_i,
+    output logic                      ready_o,
+    input  logic [ BYTE*IN_BYTES-1:0] data_i,
+    input  logic [     SIZE_BITS-1:0] skip_i,   // bytes before the row in its first input beat
+    input  logic [     SIZE_BITS-1:0] lead_i,   // bytes before the row in its first output beat
+    input  logic [     SIZE_BITS-1:0] tail_i,   // where the row ends in its last input beat
+    input  logic                      last_i,
+    output logic                      first_o,  // the next input beat starts a row
+    output logic                      valid_o,
+    input  logic                      ready_i,
+    output logic [BYTE*OUT_BYTES-1:0] data_o,
+    output logic [     OUT_BYTES-1:0] keep_o,
+    output logic                      last_o
 );
   localparam int LANE_SHIFT = $clog2(LANE_BYTES);
-  localparam int LANE_BITS = 8 * LANE_BYTES;
+  localparam int LANE_BITS = BYTE * LANE_BYTES;
   localparam int IN = IN_BYTES / LANE_BYTES;
   localparam int OUT = OUT_BYTES / LANE_BYTES;
   localparam int HELD = IN + OUT - 1;  // a beat, and the most that can be left of earlier ones

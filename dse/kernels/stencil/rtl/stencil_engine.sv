@@ -42,11 +42,9 @@ module stencil_engine #(
   localparam int OUT_BITS = stencil::PAR * stencil::OUT_BITS;
   localparam int SIZE_BITS = stencil::SIZE_BITS, BYTE_BITS = $clog2(BUS_BYTES + 1);
 
-  logic launch, first_pass, sent_all_q, writer_idle, finished;
+  logic launch, first_pass, finished;
   logic [ADDR_BITS-1:0] from, to;
   stencil::place_t source, result;
-
-  assign finished = sent_all_q && writer_idle;
 
   stencil_passes i_passes (
       .refused_o (errors_o[2]),
@@ -112,14 +110,12 @@ module stencil_engine #(
   );
 
   // Compute
-  logic [ENGINES-1:0] beat_valid, beat_ready, kept, outlet_ready, out_valid, out_last;
+  logic [ENGINES-1:0] beat_valid, beat_ready, kept, outlet_ready, out_valid, out_ready, out_last;
   logic [ENGINES*IN_BITS-1:0] beats;
   logic [ENGINES*OUT_BITS-1:0] results;
   logic [$clog2(stencil::PAR+1)-1:0] skip, tail;
   logic results_valid, results_ready, results_last, unused_first, unused_last_row;
-  logic [8*BUS_BYTES-1:0] out_words[ENGINES];
-  logic [TAG_BITS-1:0] out_engine_q;
-  logic writing_q, writer_ready;
+  logic [ENGINES*8*BUS_BYTES-1:0] out_words;
 
   assign results_ready = (kept & ~outlet_ready) == '0;
 
@@ -170,19 +166,17 @@ module stencil_engine #(
         .tail_i (tail),
         .last_i (results_last),
         .valid_o(out_valid[e]),
-        .ready_i(writing_q && writer_ready && out_engine_q == TAG_BITS'(e)),
-        .data_o (out_words[e]),
+        .ready_i(out_ready[e]),
+        .data_o (out_words[e*8*BUS_BYTES+:8*BUS_BYTES]),
         .last_o (out_last[e])
     );
   end
 
   // Store
-  logic span_valid, span_ready, span_final, next_valid, next_ready, next_final, final_q;
-  logic sends, ends, unused_ends_row;
-  logic [ADDR_BITS-1:0] span_addr, next_addr, addr_q;
-  logic [SIZE_BITS-1:0] span_bytes, next_bytes, bytes_q;
+  logic span_valid, span_ready, span_final, unused_ends_row;
+  logic [ADDR_BITS-1:0] span_addr;
+  logic [SIZE_BITS-1:0] span_bytes;
   logic [7:0] span_engine;
-  logic [TAG_BITS-1:0] next_engine;
 
   stencil_spans #(
       .READS(0),
@@ -203,46 +197,26 @@ module stencil_engine #(
       .final_o   (span_final)
   );
 
-  dse_fifo #(
-      .WIDTH(ADDR_BITS + SIZE_BITS + TAG_BITS + 1)
-  ) i_spans (
-      .clk_i,
-      .rst_ni,
-      .valid_i(span_valid),
-      .ready_o(span_ready),
-      .data_i ({span_addr, span_bytes, span_engine[TAG_BITS-1:0], span_final}),
-      .valid_o(next_valid),
-      .ready_i(next_ready),
-      .data_o ({next_addr, next_bytes, next_engine, next_final})
-  );
-
-  assign sends      = writing_q && out_valid[out_engine_q] && writer_ready;
-  assign ends       = sends && out_last[out_engine_q];
-  assign next_ready = !writing_q || ends;
-
-  always_ff @(posedge clk_i) begin
-    if (sends) bytes_q <= bytes_q - SIZE_BITS'(BUS_BYTES);
-    if (next_ready) {writing_q, addr_q, bytes_q, final_q} <= {next_valid, next_addr, next_bytes, next_final};
-    if (next_ready && next_valid) out_engine_q <= next_engine;
-    if (ends && final_q) sent_all_q <= 1'b1;
-    if (finished || !rst_ni) {writing_q, sent_all_q, out_engine_q} <= '0;
-  end
-
-  dse_axi_writer #(
+  dse_span_writer #(
       .ADDR_BITS (ADDR_BITS),
       .BUS_BYTES (BUS_BYTES),
       .IN_BYTES  (BUS_BYTES),
       .LANE_BYTES(stencil::OUT_BYTES < BUS_BYTES ? stencil::OUT_BYTES : BUS_BYTES),
-      .SIZE_BITS (SIZE_BITS)
+      .SIZE_BITS (SIZE_BITS),
+      .SOURCES   (ENGINES)
   ) i_writer (
-      .valid_i(writing_q && out_valid[out_engine_q]),
-      .ready_o(writer_ready),
-      .data_i (out_words[out_engine_q]),
-      .addr_i (addr_q),
-      .bytes_i(bytes_q),
-      .last_i (out_last[out_engine_q]),
-      .idle_o (writer_idle),
-      .error_o(errors_o[1]),
+      .span_valid_i (span_valid),
+      .span_ready_o (span_ready),
+      .span_addr_i  (span_addr),
+      .span_bytes_i (span_bytes),
+      .span_source_i(span_engine[TAG_BITS-1:0]),
+      .span_final_i (span_final),
+      .finished_o   (finished),
+      .error_o      (errors_o[1]),
+      .valid_i      (out_valid),
+      .ready_o      (out_ready),
+      .last_i       (out_last),
+      .data_i       (out_words),
       .*
   );
 

@@ -21,7 +21,9 @@ class Bench {
       if (now > time_limit) fail("no end after ", time_limit, " cycles");
       offered = offered || (in.beat < frames * in.beats && stalls_.go());
       dut_.s_axis_tvalid = offered;
+#if HAS_TUSER
       dut_.s_axis_tuser = in.first();
+#endif
       dut_.s_axis_tlast = in.last();
       std::memcpy(dut_.s_axis_tdata.bytes(), &memory[in.address()], kInBytes);
       dut_.m_axis_tready = stalls_.go() && (!stalls || now % 512 < 448);  // long stalls too
@@ -67,7 +69,9 @@ class Bench {
   };
 
   void receive(Frame &out, uint8_t *place) {
+#if HAS_TUSER
     if (dut_.m_axis_tuser != out.first()) fail("TUSER is wrong in beat ", out.beat);
+#endif
     if (dut_.m_axis_tlast != out.last()) fail("TLAST is wrong in beat ", out.beat);
     if (out.beat >= out.beats && std::memcmp(place, dut_.m_axis_tdata.bytes(), kOutBytes))
       fail("wrong output: the second frame differs from the first in beat ", out.beat % out.beats);

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dse.kernels.shared.arithmetic import ceil_div
-from dse.kernels.stencil.rule.graph import LEAVES, Builder, Node, ordered
+from dse.kernels.shared.circuit.graph import LEAVES, Builder, Node, ordered
 
 WIRES = ("scale", "shift", "low_bits", "narrow")
 _CHEAP_DIGITS = 3  # a constant with no more than this many signed binary digits needs no DSP

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dse.core.formats import Format
-from dse.kernels.stencil.rule.graph import Builder, Node, Number, ordered, terms_of
-from dse.kernels.stencil.rule.meaning import places_of
+from dse.kernels.shared.circuit.graph import Builder, Node, Number, ordered, terms_of
+from dse.kernels.shared.circuit.meaning import places_of
 
 
 class Fixed(NamedTuple):
@@ -73,7 +73,8 @@ class _Rounder:
         if op in ("linear", "constant"):
             return self._linear(node)
         if op == "tap":
-            return Fixed(build.leaf(op, data, (self._cell.low, self._cell.high)), self._cell.frac)
+            low, high = (int(end * 2**self._cell.frac) for end in (node.low, node.high))
+            return Fixed(build.leaf(op, data, (low, high)), self._cell.frac)
         if op == "index":
             return Fixed(build.leaf(op, data, (node.low, node.high)), 0)
         args = [self.done[arg] for arg in node.args]

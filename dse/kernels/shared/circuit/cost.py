@@ -2,8 +2,8 @@
 
 from dse.kernels.shared import area
 from dse.kernels.shared.area import Area, Fabric
-from dse.kernels.stencil.rule.graph import Node
-from dse.kernels.stencil.rule.netlist import Netlist
+from dse.kernels.shared.circuit.graph import Node
+from dse.kernels.shared.circuit.netlist import Netlist
 
 
 def cost(netlist: Netlist, fabric: Fabric) -> Area:

@@ -1,6 +1,7 @@
 """What a program means, as a graph over real numbers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -9,8 +10,10 @@ import numpy as np
 
 from dse.core.errors import SpecError
 from dse.core.formats import Format
-from dse.kernels.stencil.rule.graph import Builder, Node, Number, terms_of
-from dse.kernels.stencil.rule.tracing import Program
+from dse.kernels.shared.circuit.graph import Builder, Node, Number, Span, terms_of
+from dse.kernels.shared.circuit.tracing import Program
+
+Spans = Callable[[tuple[int, ...]], Span]
 
 MAX_TABLE = 4096
 _MAX_SHIFT = 64
@@ -40,10 +43,10 @@ def places_of(number: Number) -> int | None:
 
 
 def meaning(
-    program: Program, cell: Format, span: Any, shape: tuple[int, ...], least: int
+    program: Program, cell: Format, spans: Spans, shape: tuple[int, ...], least: int
 ) -> Meaning:
-    """Cells lie in `span`. Division keeps at least `least` places."""
-    reader = _Reader(cell, span, shape, least)
+    """`spans` gives the range of the cell at each place. Division keeps at least `least` places."""
+    reader = _Reader(cell, spans, shape, least)
     values: list[Value] = []
     for number, (op, *args) in enumerate(program.rows):
         try:
@@ -64,8 +67,8 @@ def meaning(
 class _Reader:
     """Has a method for each operation of a program."""
 
-    def __init__(self, cell: Format, span: Any, shape: tuple[int, ...], least: int) -> None:
-        self._cell, self._span, self._shape, self._least = cell, span, shape, least
+    def __init__(self, cell: Format, spans: Spans, shape: tuple[int, ...], least: int) -> None:
+        self._cell, self._spans, self._shape, self._least = cell, spans, shape, least
         self._build = Builder()
         self._places: dict[Node, int | None] = {}
 
@@ -102,7 +105,7 @@ class _Reader:
         return Fraction(value.node.low)
 
     def op_tap(self, *place: int) -> Value:
-        node = self._build.leaf("tap", place, self._span)
+        node = self._build.leaf("tap", place, self._spans(place))
         self._places[node] = self._cell.frac
         return Value(node, self._cell.is_bool)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from dse.core.errors import SpecError
-from dse.kernels.stencil.rule.traced import MAX_STEPS, Recorder, Traced, call, is_traced, look_up
+from dse.kernels.shared.circuit.traced import MAX_STEPS, Recorder, Traced, call, is_traced, look_up
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Callable
 
-from dse.kernels.stencil.rule.graph import Node
-from dse.kernels.stencil.rule.netlist import Netlist
+from dse.kernels.shared.circuit.graph import Node
+from dse.kernels.shared.circuit.netlist import Netlist
 
 _NAMES = {
     "add": "sum",
@@ -26,8 +26,11 @@ _NAMES = {
 _SYMBOLS = {"add": "+", "subtract": "-", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
 
 
-def body(netlist: Netlist, source: Callable[[Node], str], out_bits: int) -> str:
-    """Its declarations and logic. `source` gives the expression for a tap or an index."""
+def body(netlist: Netlist, source: Callable[[Node], str], out_bits: int, ports: str) -> str:
+    """Its declarations and logic. `source` gives the expression for a tap or an index.
+
+    `ports` are those that may go partly unused.
+    """
     writer = _Writer(netlist)
     for node in netlist.nodes:
         writer.write(node, source)
@@ -38,7 +41,7 @@ def body(netlist: Netlist, source: Callable[[Node], str], out_bits: int) -> str:
     ]
     clocked = ["always_ff @(posedge clk_i) begin", *(f"  {line}" for line in stages), "end"]
     result = f"assign result_o = {writer.at(netlist.root, netlist.latency, out_bits)};"
-    spare = ", ".join(["clk_i", "age_i", "window_i", "place_i", *writer.cut])
+    spare = ", ".join([ports, *writer.cut])
     unused = [
         "logic unused;",
         *textwrap.wrap(f"assign unused = ^{{{spare}}};", subsequent_indent="    "),

@@ -1,0 +1,83 @@
+"""A function of integers as a pipelined module."""
+
+import textwrap
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.formats import Format, bits_for
+from dse.kernels.shared.area import Area, Fabric
+from dse.kernels.shared.circuit import verilog
+from dse.kernels.shared.circuit.cost import cost
+from dse.kernels.shared.circuit.fixed import fixed
+from dse.kernels.shared.circuit.graph import evaluator
+from dse.kernels.shared.circuit.meaning import meaning
+from dse.kernels.shared.circuit.netlist import netlist
+from dse.kernels.shared.circuit.traced import is_traced, look_up
+from dse.kernels.shared.circuit.tracing import trace
+
+_MODULE = """\
+{doc}
+(* repeated *)
+module {name} (
+    input logic clk_i,
+{inputs}
+    output logic [{top}:0] result_o
+);
+{body}
+endmodule
+"""
+
+
+def take(table: Any, index: Any) -> Any:
+    """A look-up that works on traced values and on arrays alike."""
+    if is_traced(index):
+        return look_up(table, index)
+    return np.asarray(table)[index.astype(np.intp)].astype(index.dtype)
+
+
+class Unit:
+    """`spans` names the function's arguments, with the least and the most that each can be."""
+
+    def __init__(
+        self, function: Callable[..., Any], fabric: Fabric, **spans: tuple[int, int]
+    ) -> None:
+        self._fabric, self._spans, whole = fabric, spans, Format(64, signed=True)
+        program = trace(lambda w: function(*w), (len(spans),))
+        root = meaning(program, whole, lambda place: [*spans.values()][place[0]], (), 0).root
+        root = fixed(root, whole, Format.holding(root.low, root.high, 0), 0)
+        self._netlist = netlist(root, 1 << 20, fabric.multiplier)
+        self.latency, self.span = self._netlist.latency, (root.low, root.high)
+
+    @cached_property
+    def cost(self) -> Area:
+        return cost(self._netlist, self._fabric)
+
+    def __call__(self, *arrays: NDArray[Any]) -> NDArray[np.int64]:
+        """What the pipeline gives."""
+        evaluate = evaluator(self._netlist.root, arrays[0].ndim, real=False)
+        return np.asarray(evaluate(lambda leaf: arrays[leaf.data[0]]), np.int64)
+
+    def module(self, name: str, doc: str, bits: int) -> dict[str, bytes]:
+        ports = [f"{argument}_i" for argument in self._spans]
+        widths = [bits_for(*span) for span in self._spans.values()]
+        text = _MODULE.format(
+            doc=textwrap.fill(
+                f"{doc} It takes {self.latency} cycles.",
+                100,
+                initial_indent="// ",
+                subsequent_indent="// ",
+            ),
+            name=name,
+            inputs="\n".join(
+                f"    input logic [{n - 1}:0] {p}," for p, n in zip(ports, widths, strict=True)
+            ),
+            top=bits - 1,
+            body=verilog.body(
+                self._netlist, lambda leaf: ports[leaf.data[0]], bits, ", ".join(ports)
+            ),
+        )
+        return {f"{name}.sv": text.encode()}
