@@ -18,8 +18,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed $(VENV)-peers/.installed
+	$(BIN)/pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py --peers $(VENV)-peers/bin/python
 	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/vit.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -37,11 +37,29 @@ def stencil(rng):
     }
 
 
-WORKLOADS = {"gemm": gemm, "stencil": stencil}
+def softmax(rng):
+    return {"rows": int(between(rng, 16, 1000)), "length": int(between(rng, 16, 512))}
+
+
+def attention(rng):
+    return {
+        "heads": int(between(rng, 1, 13)),
+        "tokens": int(between(rng, 32, 300)),
+        "head_dim": int(rng.choice([16, 32, 48, 64, 80])),
+        "output": str(rng.choice(["context", "scores"])),
+    }
+
+
+WORKLOADS = {"gemm": gemm, "stencil": stencil, "softmax": softmax, "attention": attention}
+# Few arithmetics, since each has its error estimated and none bears on this.
+NARROW = {
+    "space": {"exp": "base2", "degree": 2, "table_bits": 5, "in_bits": 16, "out_bits": [8, 12]}
+}
 
 
 def random_problem(rng, kernel, device, **spec):
     workload = WORKLOADS[kernel](rng)
+    spec |= NARROW if kernel in ("softmax", "attention") else {}
     memory = {"latency": int(between(rng, 1, 200)), "gb_per_s": between(rng, 0.2, 20)}
     memory = "ideal" if rng.random() < 0.2 else memory
     return dse.Problem(kernel=kernel, device=device, workload=workload, memory=memory, **spec)
@@ -64,7 +82,7 @@ def cycles(rng, kernel, problems):
 
 def resources(rng, kernel, designs):
     small = ["dsp <= 200"] + ["lut <= 20000"] * (kernel != "gemm")
-    for device in DEVICES[:3]:
+    for device in DEVICES[:3] if designs else ():
         pairs = []
         for index in range(designs):
             [design] = random_problem(rng, kernel, device, constraints=small).sample(1, seed=index)

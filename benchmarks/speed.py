@@ -15,6 +15,7 @@ import optuna
 
 import dse
 from dse.core.space import as_columns
+from dse.search.screen import screen
 from dse.search.trials import distributions
 
 HERE = Path(__file__).parent
@@ -161,6 +162,21 @@ def stencils():
         )
 
 
+def attention():
+    for name in ("vit_softmax", "vit_scores", "vit_attention"):
+        problem = dse.load(CONFIG.with_name(f"{name}.yaml"))
+        problem = problem.replace(
+            minimize=[*dict.fromkeys([*problem.task.objectives, "max_error"])]
+        )
+        first = seconds(problem.screen, repeats=1)
+        again = seconds(lambda problem=problem: screen(problem.task), repeats=1)
+        print(
+            f"screen {name} with error as an objective: {problem.size:,} designs, "
+            f"{first - again:.1f} s on errors and costs, then {problem.size / again / 1e6:.1f} M/s"
+        )
+        against_verilator(f"  {problem.design()}", problem.design())
+
+
 def explorer():
     """From a slider's new value to the page's last update being sent."""
     start = time.perf_counter()
@@ -191,6 +207,7 @@ if __name__ == "__main__":
         "explorer": explorer,
         "gemm": lambda: simulation(python),
         "stencil": stencils,
+        "attention": attention,
     }
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for name in arguments.parts or parts:

@@ -113,6 +113,14 @@ def numeric(values: ArrayLike) -> NDArray[Any]:
     return array
 
 
+def finite(values: ArrayLike) -> NDArray[np.float64]:
+    array = numeric(values).astype(np.float64, copy=False)
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise SpecError(f"{array[*where]} at {where} is not a finite number")
+    return array
+
+
 def quantised(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Real values scaled to fill `dtype`: about zero if it is signed, else from their least."""
     real = values.astype(np.float64)

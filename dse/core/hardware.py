@@ -31,6 +31,7 @@ class Hardware:
     bus_bits: int = 0
     stream_bits: tuple[int, int] | None = None  # in and out
     framed: bool = True  # the streams have TUSER
+    scales: dict[str, float] = field(default_factory=dict)  # the real value of each array's 1
 
     @property
     def shell(self) -> str:

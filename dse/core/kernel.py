@@ -73,6 +73,7 @@ class Kernel(ABC, Generic[Workload]):
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)
     targets: ClassVar[tuple[str, ...]] = ()  # the first is the default
+    arithmetic: ClassVar[tuple[str, ...]] = ()  # the parameters that decide its errors
     advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
     views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows
 

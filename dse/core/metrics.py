@@ -20,8 +20,7 @@ class Metric:
     # For a metric that is a word: the model's column holds indices into these.
     words: tuple[str, ...] = ()
     sign: int = 1  # 1 if less is better, -1 if more is, and 0 if neither
-    # It depends only on the arithmetic, so designs that the model rates alike measure alike.
-    numeric: bool = False
+    numeric: bool = False  # it depends only on the kernel's `arithmetic` parameters
 
     @property
     def title(self) -> str:

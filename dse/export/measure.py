@@ -11,7 +11,7 @@ import numpy as np
 from dse.core.devices import RESOURCES
 from dse.core.files import cached, digest, write_whole
 from dse.core.kernel import Inputs, Run
-from dse.core.space import Params, as_columns
+from dse.core.space import Params
 from dse.core.task import Task
 from dse.export.testbench import run_cases
 from dse.export.verilog import Sources, time_limit
@@ -33,7 +33,7 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
     sources = Sources(task, params)
     program = simulator(sources.rtl(), sources.top, sources.testbench())
     job = sources.kernel.job(params, inputs)
-    limit = time_limit(task.kernel.model(as_columns(params))["cycles"].item())
+    limit = time_limit(sources.kernel.simulate(params, inputs).cycles)
     with _scratch(sources.vectors(job, time_limit=limit)) as folder:
         [outcome] = run_cases(program, [folder])
         output = job.output(np.fromfile(folder / "result.bin", np.uint8))

@@ -112,8 +112,9 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
         for name, data in (vectors | {"expected.bin": case.expected.tobytes()}).items():
             content[f"tb/vectors/{case.name}/{name}"] = data
     listed = [{"name": c.name, "description": c.description, "cycles": c.cycles} for c in cases]
+    scales = {"scales": sources.hardware.scales} if sources.hardware.scales else {}
     names = {"files": sources.files, "testbench": list(sources.testbench())}
-    return content, {"top": sources.top, **names, "cases": listed}
+    return content, {"top": sources.top, **names, **scales, "cases": listed}
 
 
 def verify(folder: Path, manifest: dict[str, Any]) -> Verification:

@@ -47,6 +47,9 @@ class GuidedSampler(BaseSampler):
         self._predicted = np.stack([self._model.get(n, ones) for n in self._learned], axis=1)
         self._log_errors = np.zeros(self._predicted.shape)
         self._weights = np.full(self._predicted.shape, 1e-9)
+        self._arithmetic = self._points[
+            :, [name in task.kernel.arithmetic for name in space.values]
+        ]
         self._numeric = np.array([task.metrics[name].numeric for name in self._learned])
 
         self._untried = np.ones(len(self._points), bool)
@@ -86,7 +89,9 @@ class GuidedSampler(BaseSampler):
                     measured, self._predicted[row], np.ones(len(usable)), where=usable
                 )
                 distance = np.square(self._places - self._places[row]).sum(axis=1, keepdims=True)
-                alike = self._numeric & (self._predicted == self._predicted[row])
+                alike = self._numeric & (self._arithmetic == self._arithmetic[row]).all(
+                    axis=1, keepdims=True
+                )
                 weight = np.where(alike, 1e30, 1 / np.square(distance + 1e-4))
                 self._log_errors += weight * np.log(ratio)
                 self._weights += weight

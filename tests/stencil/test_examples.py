@@ -86,9 +86,9 @@ def test_the_large_gaussian(boundary, corners):
 
 
 def test_the_search_learns_an_error_from_one_trial():
-    """One spike, which the model's sample misses, makes few places too coarse."""
+    """A bright corner, which the model's sample misses, makes few places too coarse."""
     x = np.ones((200, 200))
-    x[0, 0] = 255
+    x[150, 150], x[:3, :3] = 255, 254
     space = {"frac_bits": range(2, 12), "row_par": 1, "tile_rows": 200, "tile_cols": 200}
     spec = {"space": space, "search": {"trials": 60}}
     trials = stencil(None, {"taps": [[0.3, 0.3, 0.3]]}, data=x, spec=spec).search().trials

@@ -3,6 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 from grids import random_design, random_problem
+from heads import random_attention, random_softmax
 from helpers import TINY, gemm, log_uniform
 
 pytestmark = pytest.mark.system
@@ -33,6 +34,14 @@ def test_stencils_lint_clean_and_some_run(need, seed, tmp_path):
     rng = np.random.default_rng(seed)
     design = random_design(rng, random_problem(rng, ("stream", "memory")[seed % 2]))
     done = make(design.export(tmp_path), "lint", *["test"] * (seed < 46))
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("seed", range(20, 35))
+@pytest.mark.parametrize("random_design", [random_softmax, random_attention])
+def test_softmax_and_attention_lint_clean_and_some_run(need, random_design, seed, tmp_path):
+    need("verilator")
+    done = make(random_design(seed).export(tmp_path), "lint", *["test"] * (seed < 24))
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -78,7 +78,7 @@ def next_fresh(core: Any, tiles: Any) -> int:
 def advance(
     core: Any, shape: Shape, steps: Any, tiles: Any, a: Any, b: Any, tile_room: bool, now: int
 ) -> bool:
-    """True if a step starts. Past its first gate nothing can hold one up, so its end is known there.
+    """True if a step starts. Past its first gate nothing holds it up, so its end is known there.
 
     `steps` and `tiles` are rings, a power of two long.
     """

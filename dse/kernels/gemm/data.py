@@ -9,7 +9,9 @@ from dse.core.errors import SpecError, under, unknown
 from dse.core.formats import Format, quantised
 from dse.core.kernel import Inputs
 from dse.kernels.gemm.workload import VIT_SAMPLE, GemmWorkload
-from dse.kernels.shared.arrays import read_arrays, vit_head
+from dse.kernels.shared.arrays import read_arrays, vit_heads
+
+_VIT_LAYER = 6
 
 
 def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
@@ -53,8 +55,8 @@ def workload_inputs(workload: GemmWorkload) -> Inputs:
     with under("workload", "data"):
         if isinstance(workload.data, Path):
             return checked(workload, read_arrays(workload.data))
-        head = vit_head()
-        a, b = head["q"], head["k"].T
+        heads = vit_heads()
+        a, b = heads["q"][_VIT_LAYER], heads["k"][_VIT_LAYER].T
         if workload.m > len(a) or workload.k > len(b) or workload.n > len(a):
             size = f"{len(a)} × {len(b)} × {len(a)}"
             raise SpecError(f"{VIT_SAMPLE} is only {size}; leave `data` out for random operands")

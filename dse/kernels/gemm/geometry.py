@@ -14,10 +14,15 @@ FIRST_STEP = 4  # the cycle in which the loader can take its first step
 
 
 class Core:
-    """gemm_core, for one design or for columns of designs. `port` is the elements in A's input."""
+    """gemm_core, for one design or for columns of designs."""
 
     def __init__(
-        self, device: Device, design: Mapping[str, Any], bits: tuple[Any, Any, Any, Any], port: Any
+        self,
+        device: Device,
+        design: Mapping[str, Any],
+        bits: tuple[Any, Any, Any, Any],
+        port: Any,  # the elements of A that can arrive in a cycle
+        a_row: Any = None,  # in a row of A as it arrives, if that is padded
     ) -> None:
         self.rows, self.cols = design["rows"], design["cols"]
         self.tile_m, self.tile_k, self.tile_n = (design[f"tile_{axis}"] for axis in "mkn")
@@ -39,7 +44,7 @@ class Core:
         # Even the fastest memory needs eight cycles to overwrite a buffer, so it is freed early.
         self.free_lead = np.minimum(self.group - 2, 6)
 
-        self.a_row_words = ceil_div(self.tile_k, self.group)
+        self.a_row_words = ceil_div(self.tile_k if a_row is None else a_row, self.group)
         self.row_words = ceil_div(self.tile_n, self.cols)
         self.a_depth = ceil_div(self.tile_m, self.rows) * self.a_row_words * self.group
         self.b_depth = self.tile_k * self.row_words

@@ -17,7 +17,7 @@ from dse.kernels.gemm import data, hardware, reference, resources, vectors
 from dse.kernels.gemm.geometry import Geometry
 from dse.kernels.gemm.model import ADVICE, Estimate
 from dse.kernels.gemm.workload import PARAMETERS, GemmWorkload
-from dse.kernels.shared import BUS_BITS
+from dse.kernels.shared import bus_rule, bus_widths
 from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ space:                    # a value, a list or a range; one left out keeps its o
             "tile_m": tiles(w.m, across),
             "tile_k": tiles(w.k, (32, 64, 128, 256, 1024)),
             "tile_n": tiles(w.n, across),
-            "bus_bits": [bits for bits in BUS_BITS if bits <= device.port_bits],
+            "bus_bits": bus_widths(device),
             "double_buffer": [False, True],
             "pack": [1],
         }
@@ -118,11 +118,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         return defaults | given
 
     def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
-        device = self.platform.device
-        yield (
-            designs["bus_bits"] <= device.port_bits,
-            f"bus_bits is wider than the {device.port_bits}-bit memory port of {device.name}",
-        )
+        yield bus_rule(designs, self.platform.device)
         tiles = [designs[f"tile_{axis}"] for axis in "mkn"]
         fits = [one * other <= _MAX_TILE for one, other in itertools.combinations(tiles, 2)]
         yield fits[0] & fits[1] & fits[2], f"a tile holds over {_MAX_TILE:,} elements"

@@ -37,7 +37,27 @@ def _window_wait(
 def step_load(
     a_rows: float, a: Any, b_rows: float, b: Any, latency: float, rate: float, store_rate: float
 ) -> Load:
-    """`a` and `b` are the (words, cycles, linger) of one row."""
+    """`a` and `b` are the (words, cycles, linger) of one row, on average over the tiles."""
+    more = b[0] - np.floor(b[0])  # the share of tiles whose rows straddle one more word
+    if not b_rows or more < 1e-9:
+        return _load(a_rows, a, b_rows, b, latency, rate, store_rate)
+    short = (b[0] - more, max(b[1] - more, b[0] - more), b[2])
+    x = _load(a_rows, a, b_rows, short, latency, rate, store_rate)
+    y = _load(a_rows, a, b_rows, (short[0] + 1, short[1] + 1, b[2]), latency, rate, store_rate)
+    return Load(
+        x.alone + more * (y.alone - x.alone),
+        x.streaming + more * (y.streaming - x.streaming),
+        x.steal + more * (y.steal - x.steal),
+        x.rows,
+        x.busy + more * (y.busy - x.busy),
+        x.trip + more * (y.trip - x.trip),
+    )
+
+
+@formula
+def _load(
+    a_rows: float, a: Any, b_rows: float, b: Any, latency: float, rate: float, store_rate: float
+) -> Load:
     a, b = (a if a_rows else b), (b if b_rows else a)
     word_time = max(1 / rate, 1.0)
     a_time, b_time = max(a[0] * word_time, a[1]), max(b[0] * word_time, b[1])

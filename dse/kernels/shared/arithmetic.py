@@ -34,5 +34,10 @@ def tabulated(function: Callable[..., Any], *columns: Any) -> Any:
     return table[inverse.reshape(arrays[0].shape)]
 
 
+def coded(column: Any, words: tuple[Any, ...]) -> Any:
+    """Each word's position among `words`."""
+    return sum((number * (column == word) for number, word in enumerate(words)), np.array(0))
+
+
 def floor_power_of_two(value: Any) -> Any:
     return 1 << (clog2(value + 1) - 1)

@@ -50,9 +50,9 @@ def read_array(path: Path, *, colour: bool = False) -> NDArray[Any]:
         if suffix == ".npy":
             return numeric(np.array(np.lib.format.open_memmap(path, mode="r")))
         if suffix == ".npz":
-            if len(arrays := read_arrays(path)) != 1:
-                raise SpecError(f"it must hold one array, not {', '.join(arrays) or 'none'}")
-            return numeric(*arrays.values())
+            if len(arrays := read_arrays(path)) != 1 and "x" not in arrays:
+                raise SpecError(f"it must hold one array, or one called x; it has {[*arrays]}")
+            return numeric(arrays.get("x", next(iter(arrays.values()))))
         if is_image(path):
             return _image(path, colour)
         return _table(path.read_text(encoding="utf-8-sig"))
@@ -120,6 +120,14 @@ def read_arrays(path: Path) -> Inputs:
         raise SpecError(f"{path.name} is not an .npz file of plain arrays: {error}") from None
 
 
-def vit_head(layer: int = 6) -> Inputs:
-    """`q`, `k` and `v`, each 197 × 64, of a ViT-Base head on a photo. NOTICE has the credit."""
-    return {name: heads[layer] for name, heads in read_arrays(_VIT).items()}
+def vit_heads() -> Inputs:
+    """`q`, `k` and `v`, each 12 × 197 × 64: a head of each layer of ViT-Base, on a photo.
+
+    NOTICE has the credit.
+    """
+    return {name: heads for name, heads in read_arrays(_VIT).items() if name in ("q", "k", "v")}
+
+
+def repeated(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """Cut down to that shape, or repeated to fill it."""
+    return array[np.ix_(*(np.arange(n) % have for n, have in zip(shape, array.shape, strict=True)))]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dse.core.space import Columns
-from dse.kernels.shared import BUS_BITS
+from dse.kernels.shared import bus_rule, bus_widths
 from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import ceil_div, clog2, floor_power_of_two, tabulated
 
@@ -40,7 +40,7 @@ def ranges(stencil: "Stencil") -> dict[str, list[Any]]:
         else [n for n in _parts(r.steps, range(1, r.steps + 1)) if n <= 32],
         "line_memory": memories + ["ultra"] * (device.uram > 0 and stored >= _URAM_BITS),
         "frac_bits": list(range(max(needed - 8, 0), min(needed + 2, 60) + 1)) if r.rounds else [0],
-        "bus_bits": [b for b in BUS_BITS if b <= (32 if streams else device.port_bits)],
+        "bus_bits": [32] if streams else bus_widths(device),
     }
 
 
@@ -109,10 +109,7 @@ def rules(stencil: "Stencil", designs: Columns) -> Iterable[tuple[Any, str]]:
     else:
         yield designs["chain"] <= r.steps, f"chain is more than steps, {r.steps}"
         yield designs["row_par"] <= y.extent, f"row_par is more than the grid's {y.extent} rows"
-        yield (
-            designs["bus_bits"] <= device.port_bits,
-            f"bus_bits is wider than the {device.port_bits}-bit memory port of {device.name}",
-        )
+        yield bus_rule(designs, device)
     for style, present in (("ultra", device.uram), ("distributed", FABRICS[device.family].lut_ram)):
         if not present:
             yield designs["line_memory"] != style, f"{device.name} has no {style} RAM"

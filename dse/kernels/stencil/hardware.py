@@ -19,15 +19,17 @@ from dse.kernels.shared.sources import FILLER, rendered, rtl_files
 from dse.kernels.stencil.geometry import Geometry
 
 _RTL = Path(__file__).parent / "rtl"
-_CORE = "wrap edges lines core chain walker raster widen"
-_MEMORY = f"fifo ram delay credit_fifo deep_fifo {shared.MOVERS} span_writer"
+_CORE = "wrap edges lines core chain walker raster"
+_MEMORY = f"fifo ram delay widen credit_fifo deep_fifo {shared.MOVERS} span_writer"
 _MOST_PASSES = 2**31 - 1
 
 
 def hardware(g: Geometry, rule: Netlist, device: Device) -> Hardware:
     r = g.recipe
     sources = rendered(_RTL / "stencil.sv.j2", **_package(g, rule, device))
-    sources |= rtl_files(shared.RTL, "dse", "fifo ram delay credit_fifo" if g.streams else _MEMORY)
+    sources |= rtl_files(
+        shared.RTL, "dse", "fifo ram delay widen credit_fifo" if g.streams else _MEMORY
+    )
     sources |= _rule_module(g, rule) | rtl_files(_RTL, "stencil", _CORE)
     sizes = (" × ".join(map(str, shape)) for shape in (r.shape, r.shape_after(r.steps)))
     usage = " ".join(

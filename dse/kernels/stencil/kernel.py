@@ -39,6 +39,7 @@ class Stencil(RtlKernel[StencilWorkload]):
     objectives = ("latency_us", "lut", "bram", "dsp")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1), ("dram_bytes", 1))
     interfaces = ("memory", "stream")
+    arithmetic = ("frac_bits",)
     advice = ADVICE
     views: ClassVar = {
         "window": "The first engine's first core, in the first pass. Cells enter in raster order, "
@@ -84,10 +85,10 @@ space:                    # a value, a list or a range; one left out keeps its o
         shape, steps = accuracy.sample_of(r)
         if self._data is None:
             return Accuracy(r, data.random_grid(r.given, shape), steps, r.integer)
-        middle = (
-            slice((n - size) // 2, (n + size) // 2) for n, size in zip(r.shape, shape, strict=True)
-        )
-        return Accuracy(r, self._data[*middle], steps, r.integer)
+        # Rounded weights do most harm around the largest cell.
+        largest = np.unravel_index(np.argmax(np.abs(self._data)), r.shape)
+        corner = np.clip(np.subtract(largest, np.array(shape) // 2), 0, np.subtract(r.shape, shape))
+        return Accuracy(r, self._data[*map(slice, corner, corner + shape)], steps, r.integer)
 
     @cached_property
     def _measured(self) -> Accuracy:

@@ -25,7 +25,7 @@ module stencil_outlet #(
   logic [BUS_BYTES-1:0] unused_keep;
   logic word_valid, word_ready, word_last, unused_first;
 
-  stencil_widen i_widen (cells_i, beat);
+  dse_widen #(PAR, BITS, BYTES, stencil::OUT_SIGNED) i_widen (cells_i, beat);
 
   dse_gearbox #(
       .IN_BYTES  (PAR * BYTES),

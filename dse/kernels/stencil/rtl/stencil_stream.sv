@@ -129,7 +129,7 @@ module stencil_stream #(
       .data_o ({out_cells, m_axis_tlast, m_axis_tuser})
   );
 
-  stencil_widen i_widen (out_cells, m_axis_tdata);
+  dse_widen #(PAR, OUT_BITS, stencil::OUT_BYTES, stencil::OUT_SIGNED) i_widen (out_cells, m_axis_tdata);
 
   logic unused;
   assign unused = ^{s_axis_tdata, s_axis_tlast};

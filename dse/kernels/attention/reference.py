@@ -1,0 +1,38 @@
+"""Attention in float64, and bit for bit as the hardware does it, in plain NumPy."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.core.kernel import Inputs
+from dse.kernels.attention.data import RAISED, Scales, unit, whole
+from dse.kernels.softmax import reference as softmax
+from dse.kernels.softmax.arithmetic import Arithmetic
+
+
+def logits(inputs: Inputs) -> NDArray[np.float64]:
+    q, k = inputs["q"], inputs["k"]
+    return np.asarray(q @ k.transpose(0, 2, 1) / math.sqrt(q.shape[-1]))
+
+
+def to_power(most: int, score: Any, shift: Any, present: Any) -> Any:
+    """The hardware's own step between the first array and the softmax."""
+    return np.where(present, np.clip((score << RAISED) >> shift, -most, most), -most - 1)
+
+
+def scores(inputs: Inputs, scales: Scales) -> NDArray[np.int64]:
+    q, k = scales.operands(inputs)
+    return np.asarray(q @ k, np.int64)
+
+
+def probabilities(
+    a: Arithmetic, scores: NDArray[Any], scales: Scales, lanes: int, partial_sums: int
+) -> NDArray[np.int64]:
+    powers = to_power(a.power.high, scores, scales.shift(a.power_frac), True)
+    return softmax.probabilities(a, softmax.plain_steps(a), powers, lanes, partial_sums)
+
+
+def context(probabilities: NDArray[Any], v: NDArray[Any], bits: int) -> NDArray[np.int64]:
+    return np.asarray(probabilities @ whole(v, unit(v, bits)), np.int64)

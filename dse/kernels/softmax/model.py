@@ -1,0 +1,48 @@
+"""The `model` fidelity's cycles, traffic and bound."""
+
+from typing import Any
+
+import numpy as np
+
+from dse.core.devices import WORD
+from dse.kernels.shared import OUTSTANDING
+from dse.kernels.shared.traffic import longest, read_cost, write_cost
+from dse.kernels.softmax.shell import Geometry
+
+# The bounds, in the order of `memory_flow`'s.
+ADVICE = {
+    "compute": "The lanes take longest. Add more, and choose a number that nearly divides the row.",
+    "read": "Reading the logits takes longest. A wider bus or fewer in_bits helps.",
+    "write": "Writing the probabilities takes longest. A wider bus or fewer out_bits helps.",
+    "latency": "Waiting for memory takes longest, since the rows are short or few.",
+}
+
+
+def stream_flow(g: Geometry, rows: int) -> dict[str, Any]:
+    """Exact: a beat goes in and a beat comes out in every cycle."""
+    return {"cycles": (rows + 1.0) * g.core.beats + g.core.latency, "bound": np.array(0)}
+
+
+def memory_flow(g: Geometry, rows: int) -> dict[str, Any]:
+    core, length, rate = g.core, g.core.arithmetics.length, g.rate / WORD
+    read = read_cost(0, length * g.in_bytes, g.bus_bytes, core.lanes * g.in_bytes)
+    write = write_cost(0, length * g.out_bytes, g.bus_bytes, core.lanes * g.out_bytes)
+    shared = (read.words + write.words) / rate
+    round_trip = (g.latency + 1 + read.words) / OUTSTANDING
+    paces = (
+        core.beats * 1.0,
+        np.maximum(read.cycles, shared * (read.words >= write.words)),
+        np.maximum(write.cycles, shared * (read.words < write.words)),
+        np.maximum(round_trip, 2 * g.latency / rows),
+    )
+    bound, _ = longest(paces)
+    # The first row is read, and the last is written, with memory to itself.
+    reading = np.maximum(
+        np.maximum(read.cycles, read.words / rate), round_trip * (rows > OUTSTANDING)
+    )
+    writing = np.maximum(write.cycles, write.words / rate)
+    through = np.maximum(read.cycles, read.words / rate) + core.latency + writing
+    alone = through + (rows - 1) * np.maximum(reading, writing)
+    cycles = np.maximum(alone, rows * shared) + 2 * g.latency + 9
+    traffic = float(rows) * (read.words + write.words) * g.bus_bytes
+    return {"cycles": np.rint(cycles), "bound": bound, "dram_bytes": traffic}

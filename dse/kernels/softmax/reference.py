@@ -1,0 +1,70 @@
+"""Softmax in float64, and bit for bit as the hardware does it, in plain NumPy."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.kernels.softmax.arithmetic import Arithmetic
+
+_BLOCK = 1 << 15  # logits worked on at once, which keeps them in the cache
+
+
+class Steps(NamedTuple):
+    """Those of `Arithmetic`, or the pipelines that were traced from them."""
+
+    weight: Callable[..., Any]
+    inverse: Callable[..., Any]
+    probability: Callable[..., Any]
+
+
+def softmax(x: NDArray[Any]) -> NDArray[np.float64]:
+    weights = np.exp(x - x.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def plain_steps(a: Arithmetic) -> Steps:
+    def inverse(total: NDArray[Any]) -> Any:
+        return a.to_inverse(total.astype(object)).astype(np.int64)
+
+    def probability(weight: NDArray[Any], inverse: NDArray[Any]) -> Any:
+        overflows = int(np.abs(weight).max()) * int(np.abs(inverse).max()) >= 2**62
+        return a.to_probability(weight.astype(object) if overflows else weight, inverse)
+
+    return Steps(a.to_weight, inverse, probability)
+
+
+def probabilities(
+    a: Arithmetic, steps: Steps, powers: NDArray[Any], lanes: int, partial_sums: int
+) -> NDArray[np.int64]:
+    """Along the last axis. Only `online` depends on the order in which the sum is taken."""
+    rows = powers.reshape(-1, powers.shape[-1])
+    result, count = np.empty(rows.shape, np.int64), max(1, _BLOCK // rows.shape[1])
+    for first in range(0, len(rows), count):
+        block = rows[first : first + count]
+        if a.normalize == "online":
+            peak, total = _online(a, steps, block, lanes, partial_sums)
+            weights = steps.weight(block, peak)
+        else:
+            peak = block.max(axis=1, keepdims=True) * (a.normalize == "max")
+            weights = steps.weight(block, peak)
+            total = weights.sum(axis=1, keepdims=True)
+        result[first : first + count] = steps.probability(weights, steps.inverse(total))
+    return result.reshape(powers.shape)
+
+
+def _online(
+    a: Arithmetic, steps: Steps, rows: NDArray[Any], lanes: int, partial_sums: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The running peak rises by whole powers of two, so that rescaling a sum is a shift."""
+    spare = [(0, 0), (0, -rows.shape[1] % lanes)]
+    beats = np.pad(rows, spare, constant_values=a.power.low).reshape(len(rows), -1, lanes)
+    peaks = np.maximum.accumulate(beats.max(axis=2), axis=1) | (1 << a.power_frac) - 1
+    sums = steps.weight(beats, peaks[..., None]).sum(axis=2)
+    rises = np.minimum(np.diff(peaks, prepend=peaks[:, :1]) >> a.power_frac, 63)
+    totals = np.zeros((partial_sums, len(rows)), np.int64)
+    for beat in range(beats.shape[1]):
+        totals >>= rises[:, beat]
+        totals[beat % partial_sums] += sums[:, beat]
+    return peaks[:, -1:], totals.sum(axis=0)[:, None]

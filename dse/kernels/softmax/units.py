@@ -1,0 +1,77 @@
+"""The pipelines that are traced from the arithmetic."""
+
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from dse.core.formats import Format
+from dse.kernels.shared.area import FABRICS
+from dse.kernels.shared.circuit.unit import Unit
+from dse.kernels.softmax.arithmetic import Arithmetic
+from dse.kernels.softmax.reference import Steps
+
+_KEPT = 4096
+
+
+def _span(kind: Format) -> tuple[int, int]:
+    return kind.low, kind.high
+
+
+@lru_cache(_KEPT)
+def _unit(a: Arithmetic, step: str, family: str) -> Unit:
+    spans = {
+        "power": {"x": Format(a.in_bits, signed=True)},
+        "weight": {"power": a.power, "peak": a.power},
+        "inverse": {"total": a.total},
+        "probability": {"weight": a.weight, "inverse": a.inverse},
+    }[step]
+    return Unit(
+        getattr(a, f"to_{step}"), FABRICS[family], **{k: _span(v) for k, v in spans.items()}
+    )
+
+
+class Units:
+    """Each is traced from only the settings that it depends on, so that designs share it."""
+
+    def __init__(self, a: Arithmetic, family: str) -> None:
+        self.family, self.arithmetic = family, a
+        self._plain = replace(a, normalize="max") if a.normalize == "online" else a
+        kind = "taylor" if a.exp == "taylor" else "base2"
+        self._after_weights = replace(
+            self._plain, exp=kind, degree=2 - a.signed, table_bits=0, in_bits=16
+        )
+
+    @cached_property
+    def power(self) -> Unit:
+        a = self.arithmetic
+        kind = "shiftmax" if a.exp == "shiftmax" else "base2"
+        return _unit(
+            replace(a, exp=kind, degree=1, table_bits=0, normalize="max"), "power", self.family
+        )
+
+    @cached_property
+    def weight(self) -> Unit:
+        return _unit(self._plain, "weight", self.family)
+
+    @cached_property
+    def inverse(self) -> Unit:
+        return _unit(self._after_weights, "inverse", self.family)
+
+    @cached_property
+    def probability(self) -> Unit:
+        return _unit(self._after_weights, "probability", self.family)
+
+    @property
+    def steps(self) -> Steps:
+        return Steps(self.weight, self.inverse, self.probability)
+
+    def modules(self) -> dict[str, bytes]:
+        a = self.arithmetic
+        weight = f"About 2^(power - peak), by `{a.exp}`: {a.power} in and {a.weight} out."
+        inverse = f"The reciprocal of a row's sum: {a.total} in and {a.inverse} out."
+        return (
+            self.weight.module("softmax_weight", weight, a.weight.bits)
+            | self.inverse.module("softmax_inverse", inverse, a.inverse.bits)
+            | self.probability.module(
+                "softmax_probability", f"A weight's share, as {a.out}.", a.out.bits
+            )
+        )

@@ -1,0 +1,38 @@
+"""What a spec says about a softmax: its workload and its parameters."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from dse.core.schema import Count, Section
+from dse.core.space import Parameter
+from dse.kernels.shared import BUS_BITS
+from dse.kernels.shared.arrays import ArrayFile
+
+EXPS = ("taylor", "base2", "table", "ibert", "shiftmax")
+NORMALIZERS = ("none", "max", "online")
+MAX_LOGITS = 1 << 26
+
+Length = Annotated[Count, Field(le=1 << 15)]
+
+
+class SoftmaxWorkload(Section):
+    rows: Annotated[Count, Field(lt=2**24)] | None = None
+    length: Length | None = None
+    data: ArrayFile | None = None
+
+
+UNIT_PARAMETERS = (
+    Parameter("exp", "how the exponential is approximated", choices=EXPS),
+    Parameter("degree", "of the polynomial, for taylor and base2", high=16),
+    Parameter("table_bits", "address bits of the table, for table", high=12),
+    Parameter("normalize", "what is subtracted first: nothing, or a maximum", choices=NORMALIZERS),
+    Parameter("lanes", "logits a cycle", high=256),
+    Parameter("partial_sums", "accumulators that take a row's beats in turn", high=32),
+    Parameter("in_bits", "of a logit", low=4, high=24),
+    Parameter("out_bits", "of a probability", low=4, high=16),
+)
+PARAMETERS = (
+    *UNIT_PARAMETERS,
+    Parameter("bus_bits", "width of the AXI4 data bus", choices=BUS_BITS),
+)
