@@ -54,15 +54,16 @@ def _tile(metric: Metric, metrics: Metrics, capacity: int | None) -> Markup:
 def tiles(design: "Design") -> Markup:
     """Its figures, and its resources as bars against the device."""
     metrics, task = design.metrics, design.task
-    figures, resources = [], []
+    rows: list[list[Markup]] = [[], [], []]
+    timing, errors, resources = rows
     for name, metric in task.metrics.items():
-        if name in RESOURCES and name in metrics:
-            capacity = getattr(task.platform.device, name)
-            if metrics[name] or name != "uram":
-                resources.append(_tile(metric, metrics, capacity))
-        elif name in metrics and name != "macs":
-            figures.append(_tile(metric, metrics, None))
-    return Markup().join(tag("div", *row, kind="tiles") for row in (figures, resources))
+        if name not in metrics or name == "macs" or (name == "uram" and not metrics[name]):
+            continue
+        if name in RESOURCES:
+            resources.append(_tile(metric, metrics, getattr(task.platform.device, name)))
+        else:
+            (errors if metric.numeric else timing).append(_tile(metric, metrics, None))
+    return Markup().join(tag("div", *row, kind="tiles") for row in rows if row)
 
 
 def fit(design: "Design", remark: str = "") -> Markup:

@@ -27,6 +27,14 @@ def test_tables_load_as_people_save_them(text, tmp_path):
     np.testing.assert_array_equal(loaded(tmp_path / "x.CSV"), GRID)
 
 
+def test_thousands_are_read_only_where_they_are_certain(tmp_path):
+    (tmp_path / "x.csv").write_text("1.200,25;1,200.5;1 200,75;1.250")
+    assert loaded(tmp_path / "x.csv", dtype="q16.8").tolist() == [1200.25, 1200.5, 1200.75, 1.25]
+    (tmp_path / "x.csv").write_text('"1,200",3')
+    with pytest.raises(dse.SpecError, match="may be thousands or a decimal"):
+        loaded(tmp_path / "x.csv")
+
+
 def test_a_line_may_be_a_row_or_a_column(tmp_path):
     for text in ("1,2,3", "value\n1\n2\n3\n"):
         (tmp_path / "x.csv").write_text(text)
@@ -56,6 +64,7 @@ def test_arrays_and_images_load(tmp_path):
         ("x.csv", "1,2,3\n4,5\n", "ragged: line 2 has 2 values"),
         ("x.csv", "\n\n", "empty"),
         ("x.csv", "1,2\n3,x\n", "line 2, column 2: 'x' is not a number"),
+        ("x.csv", "#DIV/0!,2,3\n4,5,6\n", "line 1, column 1: '#DIV/0!' is not a number"),
         ("x.csv", "1,2\n,4\n", "line 2, column 1"),
         ("x.csv", "1,2\n3,128\n", r"128.0 at \[1, 1\] does not fit q8.8"),
         ("x.csv", "1,nan\n3,4\n", r"nan at \[0, 1\]"),

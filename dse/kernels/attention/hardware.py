@@ -71,7 +71,7 @@ def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
         | rtl_files(shared.RTL, "dse", _SHARED)
         | gemm.core_files()
         | softmax.core_files(g.softmax, device)
-        | scale.module("attention_scale", f"A score as a power of two, {a.power}.", a.power.bits)
+        | scale.module("attention_scale", f"A score as a power, {a.power}.", a.power.bits)
         | rtl_files(_RTL, "attention", "product head blocks loader engine")
     )
     arguments = [
@@ -81,9 +81,9 @@ def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
         Argument("shift", "0 to 63; it sets the scores' scale", default=_shift(g, inputs)),
     ]
     layouts = [
-        f"| `{name}` | {region.shape[1]} × {region.shape[2]} | `{region.dtype}` | {region.stride} | "
-        f"{region.stride * region.room[1]} | {found[name]!r} |"
-        for name, region in regions(g, w.heads, w.tokens).items()
+        f"| `{name}` | {r.shape[1]} × {r.shape[2]} | `{r.dtype}` | {r.stride} | "
+        f"{r.stride * r.room[1]} | {found[name]!r} |"
+        for name, r in regions(g, w.heads, w.tokens).items()
     ]
     usage = "\n".join([_USAGE.format(g=g, unshifted=data.RAISED - a.power_frac), *layouts])
     return Hardware(

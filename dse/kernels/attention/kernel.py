@@ -89,7 +89,7 @@ space:                    # a value, a list or a range; one left out keeps its o
                 "normalize": ["max", "online"],
                 "lanes": [n for n in (1, 2, 3, 4, 6, 8, 12, 16) if n <= w.tokens],
                 "partial_sums": [1],
-                "in_bits": unit["in_bits"][1::2],
+                "in_bits": unit["in_bits"][1:3],
                 "out_bits": [10, 12, 16]
                 if w.context
                 else [8, 10, 12, 16],  # at 8, many keys vanish
@@ -213,10 +213,11 @@ space:                    # a value, a list or a range; one left out keeps its o
                 [run_array(*each)[0] for each in zip(schedules, left, right, strict=True)]
             )
 
-        shift = np.full((1, 1, 1), data.Scales.of(inputs, g.qk_bits).shift(a.power_frac))
+        shift = np.full((1, 1), data.Scales.of(inputs, g.qk_bits).shift(a.power_frac))
+        scale, present = scaler(units, int(g.score_bits)), np.ones_like(shift)
+        steps = units.steps(lambda rows: scale(rows, shift, present))
         scores = product(0, operands["q"], operands["k"])
-        powers = scaler(units, int(g.score_bits))(scores, shift, np.ones_like(shift))
-        found = probabilities(a, units.steps, powers, params["lanes"], params["partial_sums"])
+        found = probabilities(a, steps, scores, params["lanes"], params["partial_sums"])
         if "v" in operands:
             found = product(1, found, operands["v"])
         output = found * hardware.scales(g, inputs)["y"]

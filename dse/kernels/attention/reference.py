@@ -1,6 +1,7 @@
 """Attention in float64, and bit for bit as the hardware does it, in plain NumPy."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ def scores(inputs: Inputs, scales: Scales) -> NDArray[np.int64]:
 def probabilities(
     a: Arithmetic, scores: NDArray[Any], scales: Scales, lanes: int, partial_sums: int
 ) -> NDArray[np.int64]:
-    powers = to_power(a.power.high, scores, scales.shift(a.power_frac), True)
-    return softmax.probabilities(a, softmax.plain_steps(a), powers, lanes, partial_sums)
+    power = partial(to_power, a.power.high, shift=scales.shift(a.power_frac), present=True)
+    return softmax.probabilities(a, softmax.plain_steps(a, power), scores, lanes, partial_sums)
 
 
 def context(probabilities: NDArray[Any], v: NDArray[Any], bits: int) -> NDArray[np.int64]:

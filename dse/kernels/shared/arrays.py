@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,9 @@ from dse.core.schema import InputFile
 MAX_FILE_BYTES = 1 << 30
 
 _VIT = Path(__file__).parents[2] / "data" / "vit_qkv.npz"
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
+# Thousands, where another mark for the decimals leaves no doubt.
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
 _WORDS = {"true": 1.0, "false": 0.0}
 
 
@@ -77,7 +81,10 @@ def _image(path: Path, colour: bool) -> NDArray[Any]:
 
 
 def _number(cell: str) -> float | None:
-    text = cell.strip().replace("−", "-").replace(",", ".")
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
+    text = text.replace(",", ".")
     try:
         return float(text)
     except ValueError:
@@ -85,8 +92,8 @@ def _number(cell: str) -> float | None:
 
 
 def _table(text: str) -> NDArray[Any]:
-    """Lines of words above the numbers are a title or a header, and `#` starts a comment."""
-    lines = [line.partition("#")[0].rstrip() for line in text.splitlines()]
+    """Lines of words above the numbers are a title or a header, and a line may be a `#` comment."""
+    lines = ["" if _COMMENT.match(line) else line.rstrip() for line in text.splitlines()]
     last = next((line for line in reversed(lines) if re.search(r"\w", line)), "")
     separator = next((mark for mark in ";\t|," if mark in last), " ")
     rows: list[list[float]] = []

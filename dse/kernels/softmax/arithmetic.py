@@ -114,7 +114,7 @@ class Arithmetic:
     def quantised(self, x: NDArray[Any]) -> NDArray[np.int64]:
         """Truncated, and saturated short of the code that marks an empty lane."""
         most = (1 << self.in_bits - 1) - 1
-        return np.asarray(np.trunc(np.clip(x * 2.0**self.in_frac, -most, most)), np.int64)
+        return np.asarray(np.clip(x * 2.0**self.in_frac, -most, most), np.int64)
 
     def to_power(self, x: Any) -> Any:
         log2e = round((_SHIFTMAX_LOG2E if self.exp == "shiftmax" else 1 / _LN2) * 2**15)

@@ -11,12 +11,12 @@ from dse.kernels.softmax.workload import EXPS, NORMALIZERS
 def ranges(length: int, whole_bits: int) -> dict[str, list[Any]]:
     return {
         "exp": list(EXPS),
-        "degree": [1, 2, 3],
+        "degree": [1, 2, 3, 4],
         "table_bits": [4, 5, 6, 8],
         "normalize": list(NORMALIZERS),
         "lanes": [n for n in (*range(1, 17), 20, 25, 32, 40, 50, 64) if n <= length],
         "partial_sums": [1, 2, 4, 8],
-        "in_bits": sorted({min(whole_bits + frac, 24) for frac in (4, 5, 6, 8)}),
+        "in_bits": sorted({min(whole_bits + frac, 24) for frac in (4, 6, 8, 10, 12)}),
         "out_bits": [8, 10, 12, 16],
     }
 

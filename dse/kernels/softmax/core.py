@@ -8,7 +8,7 @@ TIMING = (
     *("two_buffers", "lanes", "peak_wait", "sum_wait", "out_wait"),
     *("peak_beats", "peak_rows", "sum_beats", "sum_rows"),
 )
-_RING = 256  # more than any wait
+_RING = MOST_ROWS = 256  # more than any wait
 
 # For each of its two row buffers: beats and rows let in and out, and when each row may leave.
 SOFTMAX = record(

@@ -17,8 +17,7 @@ _MASKED = -1e30  # stands in for the minus infinity of an attention mask
 
 
 def as_rows(given: Any) -> NDArray[np.float64]:
-    x = numeric(given).astype(float)
-    x = finite(np.where(x == -np.inf, _MASKED, x))
+    x = finite(np.maximum(numeric(given), _MASKED, dtype=float))
     if x.size == 0 or x.ndim == 0:
         raise SpecError("it is empty: it has no rows")
     return x.reshape(-1, x.shape[-1])

@@ -8,6 +8,7 @@ import numpy as np
 
 from dse.kernels.shared.arithmetic import ceil_div, clog2, coded, tabulated
 from dse.kernels.softmax.arithmetic import Arithmetic
+from dse.kernels.softmax.core import MOST_ROWS
 from dse.kernels.softmax.units import Units
 from dse.kernels.softmax.workload import EXPS, NORMALIZERS
 
@@ -97,8 +98,12 @@ class Core:
         self.out_wait = 2 + self.online * self.weight_latency + self.probability_latency
 
     def _buffer(self, wait: Any) -> tuple[Any, Any]:
-        """The beats and the rows that let rows follow each other with no gap."""
-        return 1 << clog2(self.beats + wait + 2), ceil_div(wait + 2, self.beats) + 2
+        """Beats that let rows follow with no gap, and rows enough that the beats run out first.
+
+        Running out of rows would stop the input a whole row at a time, and waste memory's time.
+        """
+        beats = 1 << clog2(self.beats + wait + 2)
+        return beats, np.minimum(ceil_div(beats, self.beats) + 1, MOST_ROWS)
 
     @cached_property
     def peak_buffer(self) -> tuple[Any, Any]:

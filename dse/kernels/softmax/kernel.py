@@ -206,11 +206,11 @@ space:                    # a value, a list or a range; one left out keeps its o
 
 def _plain(units: Units, x: NDArray[Any], *order: int) -> NDArray[Any]:
     a = units.arithmetic
-    powers = a.to_power(a.quantised(x))
-    return a.out.decode(reference.probabilities(a, reference.plain_steps(a), powers, *order))
+    steps = reference.plain_steps(a, lambda rows: a.to_power(a.quantised(rows)))
+    return a.out.decode(reference.probabilities(a, steps, x, *order))
 
 
 def _piped(units: Units, x: NDArray[Any], *order: int) -> NDArray[Any]:
     a = units.arithmetic
-    powers = units.power(a.quantised(x))
-    return a.out.decode(reference.probabilities(a, units.steps, powers, *order))
+    steps = units.steps(lambda rows: units.power(a.quantised(rows)))
+    return a.out.decode(reference.probabilities(a, steps, x, *order))

@@ -36,13 +36,14 @@ def memory_flow(g: Geometry, rows: int) -> dict[str, Any]:
         np.maximum(round_trip, 2 * g.latency / rows),
     )
     bound, _ = longest(paces)
-    # The first row is read, and the last is written, with memory to itself.
-    reading = np.maximum(
-        np.maximum(read.cycles, read.words / rate), round_trip * (rows > OUTSTANDING)
-    )
+    # With memory to itself, each way goes at this pace.
+    reading = np.maximum(read.cycles, read.words / rate)
     writing = np.maximum(write.cycles, write.words / rate)
-    through = np.maximum(read.cycles, read.words / rate) + core.latency + writing
-    alone = through + (rows - 1) * np.maximum(reading, writing)
-    cycles = np.maximum(alone, rows * shared) + 2 * g.latency + 9
+    pace = np.maximum(np.maximum(reading, writing), round_trip * (rows > OUTSTANDING))
+    unshared = reading + core.latency + writing + (rows - 1) * pace
+    # It is so while the first rows fill the pipeline, and while the last ones drain.
+    alone = np.minimum(1 + core.latency / reading, rows)
+    sharing = (rows - alone) * shared + alone * (reading + writing)
+    cycles = np.maximum(unshared, sharing * (shared > pace)) + 2 * g.latency + 9
     traffic = float(rows) * (read.words + write.words) * g.bus_bytes
     return {"cycles": np.rint(cycles), "bound": bound, "dram_bytes": traffic}

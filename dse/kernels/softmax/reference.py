@@ -14,6 +14,7 @@ _BLOCK = 1 << 15  # logits worked on at once, which keeps them in the cache
 class Steps(NamedTuple):
     """Those of `Arithmetic`, or the pipelines that were traced from them."""
 
+    power: Callable[..., Any]  # from the rows as they are given
     weight: Callable[..., Any]
     inverse: Callable[..., Any]
     probability: Callable[..., Any]
@@ -24,7 +25,7 @@ def softmax(x: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def plain_steps(a: Arithmetic) -> Steps:
+def plain_steps(a: Arithmetic, power: Callable[..., Any]) -> Steps:
     def inverse(total: NDArray[Any]) -> Any:
         return a.to_inverse(total.astype(object)).astype(np.int64)
 
@@ -32,17 +33,17 @@ def plain_steps(a: Arithmetic) -> Steps:
         overflows = int(np.abs(weight).max()) * int(np.abs(inverse).max()) >= 2**62
         return a.to_probability(weight.astype(object) if overflows else weight, inverse)
 
-    return Steps(a.to_weight, inverse, probability)
+    return Steps(power, a.to_weight, inverse, probability)
 
 
 def probabilities(
-    a: Arithmetic, steps: Steps, powers: NDArray[Any], lanes: int, partial_sums: int
+    a: Arithmetic, steps: Steps, x: NDArray[Any], lanes: int, partial_sums: int
 ) -> NDArray[np.int64]:
     """Along the last axis. Only `online` depends on the order in which the sum is taken."""
-    rows = powers.reshape(-1, powers.shape[-1])
+    rows = x.reshape(-1, x.shape[-1])
     result, count = np.empty(rows.shape, np.int64), max(1, _BLOCK // rows.shape[1])
     for first in range(0, len(rows), count):
-        block = rows[first : first + count]
+        block = steps.power(rows[first : first + count])
         if a.normalize == "online":
             peak, total = _online(a, steps, block, lanes, partial_sums)
             weights = steps.weight(block, peak)
@@ -51,7 +52,7 @@ def probabilities(
             weights = steps.weight(block, peak)
             total = weights.sum(axis=1, keepdims=True)
         result[first : first + count] = steps.probability(weights, steps.inverse(total))
-    return result.reshape(powers.shape)
+    return result.reshape(x.shape)
 
 
 def _online(

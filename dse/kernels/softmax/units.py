@@ -1,7 +1,9 @@
 """The pipelines that are traced from the arithmetic."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from dse.core.formats import Format
 from dse.kernels.shared.area import FABRICS
@@ -60,9 +62,8 @@ class Units:
     def probability(self) -> Unit:
         return _unit(self._after_weights, "probability", self.family)
 
-    @property
-    def steps(self) -> Steps:
-        return Steps(self.weight, self.inverse, self.probability)
+    def steps(self, power: Callable[..., Any]) -> Steps:
+        return Steps(power, self.weight, self.inverse, self.probability)
 
     def modules(self) -> dict[str, bytes]:
         a = self.arithmetic

@@ -80,6 +80,14 @@ def _table(data: Any, index: Any) -> Any:
     return np.take(np.array(values), (index.astype(np.int64) - first), mode="clip")
 
 
+def _left_shift(_: Any, x: Any, by: Any) -> Any:
+    return x * 2**by if x.dtype.kind == "f" else x << by
+
+
+def _right_shift(_: Any, x: Any, by: Any) -> Any:
+    return x // 2**by if x.dtype.kind == "f" else x >> by
+
+
 def _floor_to(data: Any, x: Any) -> Any:
     divisor, steps = data
     return x * steps // divisor / steps
@@ -108,8 +116,8 @@ OPS = {
     "floor_to": _rising(_floor_to),  # data: a divisor, and how many steps make 1
     "quotient": _rising(lambda divisor, x: x // divisor),
     "remainder": Op(lambda data, _: (0, data[0] - data[1]), lambda data, x: x % data[0]),
-    "left_shift": Op(_corners(lambda a, b: a * 2**b), lambda _, a, b: a * 2**b),
-    "right_shift": Op(_corners(lambda a, b: a // 2**b), lambda _, a, b: a // 2**b),
+    "left_shift": Op(_corners(lambda a, b: a * 2**b), _left_shift),
+    "right_shift": Op(_corners(lambda a, b: a // 2**b), _right_shift),
     "bitwise_and": Op(_and_span, _plain(operator.and_)),
     "bitwise_or": Op(_bitwise_span, _plain(operator.or_)),
     "bitwise_xor": Op(_bitwise_span, _plain(operator.xor)),
@@ -216,8 +224,6 @@ def _holding(node: Node) -> Any:
         bits = max(
             bits, *(abs(number).bit_length() + 1 for number in (*node.data[0], node.data[1]))
         )
-    elif node.op in ("left_shift", "right_shift"):
-        bits = max(bits, node.args[1].high + 2)
     elif node.op == "quotient":
         bits = max(bits, node.data.bit_length() + 1)
     return next((np.dtype(f"int{size}") for size in (16, 32, 64) if bits <= size), np.dtype(object))

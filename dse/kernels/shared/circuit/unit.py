@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,8 @@ class Unit:
         root = meaning(program, whole, lambda place: [*spans.values()][place[0]], (), 0).root
         root = fixed(root, whole, Format.holding(root.low, root.high, 0), 0)
         self._netlist = netlist(root, 1 << 20, fabric.multiplier)
-        self.latency, self.span = self._netlist.latency, (root.low, root.high)
+        self.latency = self._netlist.latency
+        self._evaluator = cache(partial(evaluator, self._netlist.root, real=False))
 
     @cached_property
     def cost(self) -> Area:
@@ -58,7 +59,7 @@ class Unit:
 
     def __call__(self, *arrays: NDArray[Any]) -> NDArray[np.int64]:
         """What the pipeline gives."""
-        evaluate = evaluator(self._netlist.root, arrays[0].ndim, real=False)
+        evaluate = self._evaluator(arrays[0].ndim)
         return np.asarray(evaluate(lambda leaf: arrays[leaf.data[0]]), np.int64)
 
     def module(self, name: str, doc: str, bits: int) -> dict[str, bytes]:

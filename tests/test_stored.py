@@ -1,0 +1,22 @@
+"""Folders that release 0.1.0 wrote. Every later release must open them whole."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import dse
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize("name", [path.name for path in sorted(STORED.iterdir())])
+def test_a_stored_result_opens_whole(name, tmp_path):
+    folder = shutil.copytree(STORED / name, tmp_path / name)
+    result = dse.open(folder)
+    for table in ("trials", "front"):
+        written = pd.read_csv(folder / f"{table}.csv", index_col="trial")
+        pd.testing.assert_frame_equal(getattr(result, table), written, check_dtype=False)
+    assert result.pick().simulate().cycles > 0
+    assert dse.load(folder / "spec.yaml").spec == result.problem.spec
