@@ -45,11 +45,9 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
 
 def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, float]:
     """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr."""
-    sources, device, clock_mhz = (
-        Sources(task, params),
-        task.platform.device,
-        task.platform.clock_mhz,
-    )
+    sources = Sources(task, params)
+    device = task.platform.device
+    clock_mhz = task.platform.clock_mhz
     files = sources.rtl() | sources.render("scripts/synth.ys")
     route = route and device.family == "ecp5"
     key = digest(yosys_version(), route and [device.model_dump(), clock_mhz], *files.values())

@@ -54,6 +54,10 @@ def _scaler_latency(units: Units, score_bits: int) -> list[int]:
     return [scaler(units, score_bits).latency]
 
 
+def multipliers(workload: AttentionWorkload, design: Mapping[str, Any]) -> Any:
+    return design["rows"] * design["cols"] * design["head_par"] * (1 + workload.context)
+
+
 class Geometry:
     """Of one design, or of columns of designs. Each head's engine has two GEMM cores."""
 
@@ -101,6 +105,11 @@ class Geometry:
         self.v_stride = round_up(w.head_dim * self.v_bytes, self.bus_bytes)
         width = w.head_dim if w.context else w.tokens
         self.out_stride = round_up(width * self.out_bytes, self.bus_bytes)
+
+    @property
+    def units(self) -> Units:
+        """Of one design."""
+        return self.softmax.units
 
     def plans(self, heads: int, tokens: int) -> NDArray[Any]:
         w, scores = self.workload, self.scores

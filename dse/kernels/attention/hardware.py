@@ -17,7 +17,6 @@ from dse.kernels.gemm import hardware as gemm
 from dse.kernels.shared.arithmetic import round_up
 from dse.kernels.shared.sources import FILLER, package, rtl_files
 from dse.kernels.softmax import hardware as softmax
-from dse.kernels.softmax.arithmetic import Arithmetic
 
 _RTL = Path(__file__).parent / "rtl"
 _SHARED = f"fifo ram delay widen credit_fifo {shared.MOVERS} span_writer rows tile_axis"
@@ -38,25 +37,21 @@ data, choose them so that scale(q) · scale(k) · log2(e) / sqrt(head_dim) = 2^(
 |---|---|---|---|---|---|"""
 
 
-def _arithmetic(g: Geometry) -> Arithmetic:
-    return g.softmax.arithmetics.of(g.design).arithmetic
-
-
 def scales(g: Geometry, inputs: Inputs) -> dict[str, float]:
     """The real value of 1 in each array."""
-    qk, place = data.Scales.of(inputs, g.qk_bits), 2.0 ** -_arithmetic(g).out.frac
+    qk, place = data.Scales.of(inputs, g.qk_bits), 2.0**-g.units.arithmetic.out.frac
     if not g.workload.context:
         return {"q": qk.q, "k": qk.k, "y": place}
     v = data.unit(inputs["v"], g.v_bits)
     return {"q": qk.q, "k": qk.k, "v": v, "y": v * place}
 
 
-def _shift(g: Geometry, inputs: Inputs) -> int:
-    return data.Scales.of(inputs, g.qk_bits).shift(_arithmetic(g).power_frac)
+def shift(g: Geometry, inputs: Inputs) -> int:
+    return data.Scales.of(inputs, g.qk_bits).shift(g.units.arithmetic.power_frac)
 
 
 def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
-    w, a, found = g.workload, _arithmetic(g), scales(g, inputs)
+    w, a, found = g.workload, g.units.arithmetic, scales(g, inputs)
     longest = max(8 * w.tokens, 8 * w.head_dim, 8 * g.cols, 8 * g.softmax.lanes, 2 * g.rows, 512)
     sizes: dict[str, Any] = {name: getattr(g, name) for name in _SIZES.split()}
     sizes |= {"tokens": w.tokens, "head_dim": w.head_dim, "context": w.context}
@@ -65,7 +60,7 @@ def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
     for prefix, core in (("s", g.scores), ("c", g.context)):
         sizes |= {f"{prefix}_{name}": value for name, value in core.parameters().items()}
     doc = "This design's sizes. S_ marks the core for the scores, and C_ that for the context."
-    scale = scaler(g.softmax.arithmetics.of(g.design), int(g.score_bits))
+    scale = scaler(g.units, int(g.score_bits))
     sources = (
         package("attention", doc, **sizes)
         | rtl_files(shared.RTL, "dse", _SHARED)
@@ -78,7 +73,7 @@ def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
         *(Argument(name, f"address of {what}", bits=64) for name, what in _ARRAYS.items()),
         Argument("heads", "1 to 65,535", default=w.heads),
         Argument("tokens", f"1 to {w.tokens}", default=w.tokens),
-        Argument("shift", "0 to 63; it sets the scores' scale", default=_shift(g, inputs)),
+        Argument("shift", "0 to 63; it sets the scores' scale", default=shift(g, inputs)),
     ]
     layouts = [
         f"| `{name}` | {r.shape[1]} × {r.shape[2]} | `{r.dtype}` | {r.stride} | "
@@ -107,7 +102,7 @@ def regions(g: Geometry, heads: int, tokens: int) -> dict[str, Region]:
         arrays["v"] = ((tokens, w.head_dim), np.dtype(f"i{g.v_bytes}"), w.tokens, g.v_stride)
         arrays["y"] = ((tokens, w.head_dim), np.dtype(f"i{g.out_bytes}"), w.tokens, g.out_stride)
     else:
-        arrays["y"] = ((tokens, tokens), _arithmetic(g).out.storage, w.tokens, g.out_stride)
+        arrays["y"] = ((tokens, tokens), g.units.arithmetic.out.storage, w.tokens, g.out_stride)
     placed, address = {}, 0
     for name, (shape, dtype, rows, stride) in arrays.items():
         room = (heads, rows, int(stride) // dtype.itemsize)
@@ -130,5 +125,5 @@ def job(g: Geometry, inputs: Inputs) -> Job:
     for name, values in operands(g, inputs).items():
         placed[name].view(memory)[...] = values
     arguments = {"v": 0} | {name: region.address for name, region in placed.items()}
-    arguments |= {"heads": heads, "tokens": tokens, "shift": _shift(g, inputs)}
+    arguments |= {"heads": heads, "tokens": tokens, "shift": shift(g, inputs)}
     return Job(memory, arguments, lambda after: placed["y"].view(after) * scale)

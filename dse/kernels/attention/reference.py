@@ -1,6 +1,7 @@
 """Attention in float64, and bit for bit as the hardware does it, in plain NumPy."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -35,5 +36,12 @@ def probabilities(
     return softmax.probabilities(a, softmax.plain_steps(a, power), scores, lanes, partial_sums)
 
 
-def context(probabilities: NDArray[Any], v: NDArray[Any], bits: int) -> NDArray[np.int64]:
-    return np.asarray(probabilities @ whole(v, unit(v, bits)), np.int64)
+def output(a: Arithmetic, params: Mapping[str, Any], inputs: Inputs) -> NDArray[np.int64]:
+    """As the integers that the hardware writes."""
+    scales = Scales.of(inputs, params["qk_bits"])
+    found = probabilities(
+        a, scores(inputs, scales), scales, params["lanes"], params["partial_sums"]
+    )
+    if "v" not in inputs:
+        return found
+    return np.asarray(found @ whole(inputs["v"], unit(inputs["v"], params["v_bits"])), np.int64)

@@ -81,23 +81,19 @@ def _has_word(drain: Any, now: int) -> bool:
 @inlined
 def _product(s: _Engines, e: int, which: int, shape: gemm.Shape, now: int, taken: bool) -> bool:
     """attention_product: `which` is 0 for the scores and 1 for the context. True while it feeds."""
-    core, drain, steps, tiles = (
-        s.cores[e, which],
-        s.drains[e, which],
-        s.steps[e, which],
-        s.tiles[e, which],
-    )
+    core = s.cores[e, which]
+    drain = s.drains[e, which]
+    steps = s.steps[e, which]
+    tiles = s.tiles[e, which]
     tile_room, a, b = core.claimed - core.released < 2, 2 * which, 2 * which + 1
     if not drain.rows:
         if gemm.next_fresh(core, tiles) <= now:
             drain.rows, drain.left = tiles[core.released & len(tiles) - 1].m, shape.n
     elif drain.reserved - drain.taken < 4:
         slot, last = drain.reserved & 3, drain.left <= shape.cols
-        drain.due[slot], drain.cells[slot], drain.last[slot] = (
-            now + 3,
-            min(drain.left, shape.cols),
-            last,
-        )
+        drain.due[slot] = now + 3
+        drain.cells[slot] = min(drain.left, shape.cols)
+        drain.last[slot] = last
         drain.reserved, drain.rows = drain.reserved + 1, drain.rows - last
         drain.left = shape.n if last else drain.left - shape.cols
         core.released += drain.rows == 0

@@ -40,11 +40,9 @@ class Estimate:
         self.c = tile_rows(write_cost, n, g.tile_n, g.cols, g.out_bytes, g.bus_bytes)
 
         # A is read once if K fits a tile, and B once if all of it does.
-        m_tiles, k_tiles, n_tiles = (
-            ceil_div(m, g.tile_m),
-            ceil_div(k, g.tile_k),
-            ceil_div(n, g.tile_n),
-        )
+        m_tiles = ceil_div(m, g.tile_m)
+        k_tiles = ceil_div(k, g.tile_k)
+        n_tiles = ceil_div(n, g.tile_n)
         a_rows = np.where(k_tiles > 1, n_tiles, 1.0) * m
         b_rows = np.where(k_tiles * n_tiles > 1, m_tiles, 1.0) * k
         (a_words, a_cycles, _), (b_words, b_cycles, _), (c_words, c_cycles, _) = (

@@ -107,10 +107,8 @@ def _slowed(finish: float, start: float, end: float, share: float) -> float:
 @formula
 def _slow_newest(now: _Times, start: float, end: float, share: float) -> _Times:
     start = max(start, now.fresh, now.older_stored)
-    released, stored = (
-        _slowed(now.released, start, end, share),
-        _slowed(now.stored, start, end, share),
-    )
+    released = _slowed(now.released, start, end, share)
+    stored = _slowed(now.stored, start, end, share)
     return _Times(now[0], now[1], now[2], now[3], released, stored, now[6], now[7], now[8])
 
 

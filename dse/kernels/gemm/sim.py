@@ -113,10 +113,8 @@ def _run(
     step_mask, tile_mask = len(steps) - 1, len(tiles) - 1
     now = 0
     while True:
-        step_room, tile_room = (
-            core.asked - core.freed < shape.buffers,
-            core.claimed - core.released < shape.buffers,
-        )
+        step_room = core.asked - core.freed < shape.buffers
+        tile_room = core.claimed - core.released < shape.buffers
 
         # Store
         if storer.rows or storer.words_out < storer.words_in or port.write_words or c_gearbox.fill:

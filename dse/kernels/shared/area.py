@@ -85,10 +85,8 @@ def ram(fabric: Fabric, depth: Any, width: Any) -> Area:
         cost = count * shape.cost + (cut - 1) * (width / 2) + (cut > 1) * cut / 2
         better = cost < least
         least = np.minimum(cost, least)
-        blocks, slices = (
-            np.where(better, count * shape.blocks, blocks),
-            np.where(better, cut, slices),
-        )
+        blocks = np.where(better, count * shape.blocks, blocks)
+        slices = np.where(better, cut, slices)
     return Area((slices - 1) * (width * fabric.mux + 1), width, blocks)
 
 

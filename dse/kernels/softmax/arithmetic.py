@@ -101,10 +101,8 @@ class Arithmetic:
 
     @property
     def inverse(self) -> Format:
-        frac, whole = (
-            self.out_bits + 2 + self.headroom,
-            self.weight.frac - self.least_total.bit_length() + 1,
-        )
+        frac = self.out_bits + 2 + self.headroom
+        whole = self.weight.frac - self.least_total.bit_length() + 1
         return Format(self.signed + whole + frac, frac, self.signed)
 
     @property

@@ -66,15 +66,11 @@ class Core:
 
     def __init__(self, arithmetics: Arithmetics, design: Mapping[str, Any], lead: Any) -> None:
         self.arithmetics, self.design, self.lead = arithmetics, design, lead
-        self.lanes, self.partial_sums, self.out_bits = (
-            design["lanes"],
-            design["partial_sums"],
-            design["out_bits"],
-        )
-        self.two_buffers, self.online = (
-            design["normalize"] == "max",
-            design["normalize"] == "online",
-        )
+        self.lanes = design["lanes"]
+        self.partial_sums = design["partial_sums"]
+        self.out_bits = design["out_bits"]
+        self.two_buffers = design["normalize"] == "max"
+        self.online = design["normalize"] == "online"
         sizes = arithmetics.table(_sizes, design)
         self.power_bits, self.weight_bits, self.total_bits, self.inverse_bits, self.signed = sizes[
             :5
@@ -112,6 +108,11 @@ class Core:
     @cached_property
     def sum_buffer(self) -> tuple[Any, Any]:
         return self._buffer(self.sum_wait)
+
+    @property
+    def units(self) -> Units:
+        """Of one design."""
+        return self.arithmetics.of(self.design)
 
     @property
     def latency(self) -> Any:

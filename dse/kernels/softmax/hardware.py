@@ -21,7 +21,7 @@ _RTL = Path(__file__).parent / "rtl"
 
 def core_files(g: Core, device: Device, **more: int) -> dict[str, bytes]:
     """The `softmax` package, with `more` sizes in it, and the modules of softmax_core."""
-    units, fabric = g.arithmetics.of(g.design), FABRICS[device.family]
+    units, fabric = g.units, FABRICS[device.family]
     names = (
         "partial_sums online lead beats power_bits weight_bits total_bits inverse_bits out_bits "
         "signed weight_latency inverse_latency probability_latency"
@@ -40,11 +40,9 @@ def core_files(g: Core, device: Device, **more: int) -> dict[str, bytes]:
 
 
 def hardware(g: Geometry, device: Device, streams: bool) -> Hardware:
-    units, length, lanes = (
-        g.core.arithmetics.of(g.core.design),
-        g.core.arithmetics.length,
-        g.core.lanes,
-    )
+    units = g.core.units
+    length = g.core.arithmetics.length
+    lanes = g.core.lanes
     a = units.arithmetic
     sizes = {name: getattr(g, name) for name in ("in_bits", "in_bytes", "out_bytes")}
     if not streams:
@@ -99,7 +97,7 @@ def hardware(g: Geometry, device: Device, streams: bool) -> Hardware:
 
 
 def regions(g: Geometry, shape: tuple[int, ...], streams: bool) -> tuple[Region, Region]:
-    a, (rows, length) = g.core.arithmetics.of(g.core.design).arithmetic, shape
+    a, (rows, length) = g.core.units.arithmetic, shape
     widths = (g.in_stride // g.in_bytes, g.out_stride // g.out_bytes)
     if streams:
         widths = (round_up(length, g.core.lanes),) * 2
@@ -108,7 +106,7 @@ def regions(g: Geometry, shape: tuple[int, ...], streams: bool) -> tuple[Region,
 
 
 def job(g: Geometry, logits: NDArray[Any], streams: bool) -> Job:
-    a = g.core.arithmetics.of(g.core.design).arithmetic
+    a = g.core.units.arithmetic
     x, y = regions(g, logits.shape, streams)
     memory = np.full(y.end, FILLER, np.uint8)
     arguments = {"x": x.address, "y": y.address, "rows": len(logits), "length": logits.shape[1]}

@@ -198,11 +198,9 @@ def run_pass(
         for halo, shared in ((True, True), (True, False), (False, True))
     )
     reads, writes = new(_SPANS), new(_SPANS)
-    reads["bytes"], reads["wraps"], writes["bytes"] = (
-        plan["in_bytes"],
-        plan["x_wraps"],
-        plan["out_bytes"],
-    )
+    reads["bytes"] = plan["in_bytes"]
+    reads["wraps"] = plan["x_wraps"]
+    writes["bytes"] = plan["out_bytes"]
     queues = np.zeros(engines, _QUEUE), np.zeros(engines, _QUEUE)
     queues[0]["depth"], queues[1]["depth"] = plan["in_words"], plan["out_words"]
     in_gears, out_gears = np.zeros((2, engines), movers.GEARBOX)

@@ -70,10 +70,8 @@ def _lines(p: Any, flow: _Flow, line: _Line, count: int, loads: float, stores: f
     rate, engines = p.rate / WORD, max(stores if stores else loads, 1.0)
     to_read, to_write = count * loads * line.read, count * stores * line.written
     read_pace, write_pace = line.reader / line.read, line.writer / line.written
-    in_beats, alone = (
-        p.par * p.in_bytes / p.bus_bytes,
-        max(line.raster, min(loads, 1.0) * line.inlet),
-    )
+    in_beats = p.par * p.in_bytes / p.bus_bytes
+    alone = max(line.raster, min(loads, 1.0) * line.inlet)
     deep = 4 * (p.row_par > 1)
     most_ahead = (
         engines * (p.in_words + deep + min(2 * in_beats, line.read)) + 2 - (engines - 1) * line.read

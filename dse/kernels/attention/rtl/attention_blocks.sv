@@ -1,5 +1,5 @@
-// Lists the blocks of rows of Q, or of the output. From the outermost loop: groups of HEAD_PAR heads,
-// blocks, and the engines. Its outputs settle two cycles after start_i or next_i.
+// Lists the blocks of rows of Q, or of the output. From the outermost loop: groups of HEAD_PAR
+// heads, blocks, and the engines. Its outputs settle two cycles after start_i or next_i.
 module attention_blocks #(
     parameter int  STRIDE    = 64,  // bytes from a row to the next
     localparam int ADDR_BITS = attention::ADDR_BITS,
@@ -30,8 +30,10 @@ module attention_blocks #(
   logic [15:0] heads_q;
   logic last_engine_q, last_group_q, last_block;
 
-  dse_tile_axis #(SIZE_BITS, SIZE_BITS) i_axis (
-      clk_i, tokens_i, ROWS, start_i, next_i && last_engine_q, rows_o, first_o, last_block);
+  dse_tile_axis #(.EXTENT_BITS(SIZE_BITS), .SIZE_BITS(SIZE_BITS)) i_axis (
+      .clk_i, .extent_i(tokens_i), .tile_i(ROWS), .restart_i(start_i),
+      .advance_i(next_i && last_engine_q), .size_o(rows_o), .first_o, .last_o(last_block)
+  );
 
   assign final_o    = last_engine_q && last_block && last_group_q;
   assign next_block = last_block ? group_q + GROUP : block_q + BLOCK;

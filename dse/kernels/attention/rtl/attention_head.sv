@@ -3,7 +3,8 @@
 module attention_head #(
     localparam int SIZE_BITS = attention::SIZE_BITS,
     localparam int LANES     = softmax::LANES,
-    localparam int OUT_BYTES = attention::OUT_BYTES * (attention::CONTEXT != 0 ? attention::COLS : LANES)
+    localparam int OUT_BYTES =
+        attention::OUT_BYTES * (attention::CONTEXT != 0 ? attention::COLS : LANES)
 ) (
     input  logic                              clk_i,
     input  logic                              rst_ni,
@@ -91,7 +92,10 @@ module attention_head #(
   always_ff @(posedge clk_i) {scores_q, present_q} <= {scores, present};
 
   for (genvar i = 0; i < LANES; i++) begin : gen_lane
-    attention_scale i_scale (clk_i, scores_q[i*SCORE+:SCORE], shift_i, present_q[i], powers[i*POWER+:POWER]);
+    attention_scale i_scale (
+        .clk_i, .score_i(scores_q[i*SCORE+:SCORE]), .shift_i, .present_i(present_q[i]),
+        .result_o(powers[i*POWER+:POWER])
+    );
   end
 
   logic p_valid, p_ready, p_last;
@@ -110,7 +114,10 @@ module attention_head #(
       .data_o  (probabilities),
       .last_o  (p_last)
   );
-  dse_widen #(LANES, softmax::OUT_BITS, attention::P_BYTES, softmax::SIGNED != 0) i_p (probabilities, p_data);
+  dse_widen #(
+      .COUNT(LANES), .BITS(softmax::OUT_BITS), .BYTES(attention::P_BYTES),
+      .SIGNED(softmax::SIGNED != 0)
+  ) i_p (.values_i(probabilities), .bytes_o(p_data));
 
   if (attention::CONTEXT != 0) begin : gen_context
     localparam logic [SIZE_BITS-1:0] ROWS = SIZE_BITS'(attention::ROWS);
@@ -125,8 +132,11 @@ module attention_head #(
     assign last_row = row_q == rows;
     assign ends_row = p_valid && p_ready && p_last;
 
-    dse_tile_axis #(SIZE_BITS, SIZE_BITS) i_blocks (
-        clk_i, tokens_i, ROWS, start_i, ends_row && last_row, rows, unused_flags[0], unused_flags[1]);
+    dse_tile_axis #(.EXTENT_BITS(SIZE_BITS), .SIZE_BITS(SIZE_BITS)) i_blocks (
+        .clk_i, .extent_i(tokens_i), .tile_i(ROWS), .restart_i(start_i),
+        .advance_i(ends_row && last_row), .size_o(rows), .first_o(unused_flags[0]),
+        .last_o(unused_flags[1])
+    );
 
     always_ff @(posedge clk_i) begin
       if (ends_row) row_q <= row_q + 1'b1;
@@ -155,7 +165,9 @@ module attention_head #(
         .c_last_o  (out_last_o),
         .*
     );
-    dse_widen #(COLS, attention::C_SUM_BITS, attention::OUT_BYTES, 1) i_out (sums, out_data_o);
+    dse_widen #(
+        .COUNT(COLS), .BITS(attention::C_SUM_BITS), .BYTES(attention::OUT_BYTES), .SIGNED(1)
+    ) i_out (.values_i(sums), .bytes_o(out_data_o));
   end else begin : gen_scores
     logic unused_v;
 

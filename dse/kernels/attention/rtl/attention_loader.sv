@@ -1,5 +1,5 @@
-// Lists the rows to read. A head's first block of Q comes between its K and its V. A buffer holds two
-// tiles, so the next may be read as soon as the last has been taken.
+// Lists the rows to read. A head's first block of Q comes between its K and its V. A buffer holds
+// two tiles, so the next may be read as soon as the last has been taken.
 module attention_loader #(
     localparam int ADDR_BITS = attention::ADDR_BITS,
     localparam int SIZE_BITS = attention::SIZE_BITS
@@ -54,7 +54,8 @@ module attention_loader #(
     pending_q <= pending_q & ~took_i | (asks ? buffer : '0);
     if (asks) done_q <= next ? '0 : kind;
     if (asks && kind == K) k_addr_q <= k_addr_q + ADDR_BITS'(DIM * attention::K_STRIDE);
-    if (asks && kind == V) v_addr_q <= v_addr_q + ADDR_BITS'(attention::TOKENS * attention::V_STRIDE);
+    if (asks && kind == V) v_addr_q <=
+        v_addr_q + ADDR_BITS'(attention::TOKENS * attention::V_STRIDE);
     if (start_i) {k_addr_q, v_addr_q} <= {k_i, v_i};
     if (!rst_ni) {pending_q, done_q} <= '0;
   end
@@ -67,7 +68,8 @@ module attention_loader #(
   assign rows = kind == K ? SIZE_BITS'(DIM) : kind == Q ? q_rows : tokens_i;
 
   always_comb begin
-    stride  = 24'(listed == K ? attention::K_STRIDE : listed == Q ? attention::Q_STRIDE : attention::V_STRIDE);
+    stride = 24'(listed == Q ? attention::Q_STRIDE : attention::V_STRIDE);
+    if (listed == K) stride = 24'(attention::K_STRIDE);
     bytes_o = SIZE_BITS'(DIM * (listed == Q ? attention::QK_BYTES : attention::V_BYTES));
     if (listed == K) bytes_o = tokens_i << $clog2(attention::QK_BYTES);
   end

@@ -28,8 +28,10 @@ module attention_product #(
     output logic                              c_last_o
 );
   localparam int ROW_WORDS = SECOND ? attention::C_ROW_WORDS : attention::S_ROW_WORDS;
-  localparam int C_DEPTH = attention::ROWS * ROW_WORDS, ADDR_BITS = C_DEPTH > 1 ? $clog2(C_DEPTH) : 1;
-  localparam logic [SIZE_BITS-1:0] ROWS = SIZE_BITS'(attention::ROWS), DIM = SIZE_BITS'(attention::HEAD_DIM);
+  localparam int C_DEPTH = attention::ROWS * ROW_WORDS;
+  localparam int ADDR_BITS = C_DEPTH > 1 ? $clog2(C_DEPTH) : 1;
+  localparam logic [SIZE_BITS-1:0] ROWS = SIZE_BITS'(attention::ROWS);
+  localparam logic [SIZE_BITS-1:0] DIM = SIZE_BITS'(attention::HEAD_DIM);
 
   logic [SIZE_BITS-1:0] width, step_rows, tile_rows, rows_q, left_q;
   logic [ADDR_BITS-1:0] addr_q, row_q, next_row;
@@ -42,10 +44,14 @@ module attention_product #(
   assign width  = SECOND ? DIM : tokens_i;
   assign took_o = {starts, starts && new_head};
 
-  dse_tile_axis #(SIZE_BITS, SIZE_BITS) i_steps (
-      clk_i, tokens_i, ROWS, start_i, starts, step_rows, new_head, unused_flags[0]);
-  dse_tile_axis #(SIZE_BITS, SIZE_BITS) i_tiles (
-      clk_i, tokens_i, ROWS, start_i, begins, tile_rows, unused_flags[1], unused_flags[2]);
+  dse_tile_axis #(.EXTENT_BITS(SIZE_BITS), .SIZE_BITS(SIZE_BITS)) i_steps (
+      .clk_i, .extent_i(tokens_i), .tile_i(ROWS), .restart_i(start_i), .advance_i(starts),
+      .size_o(step_rows), .first_o(new_head), .last_o(unused_flags[0])
+  );
+  dse_tile_axis #(.EXTENT_BITS(SIZE_BITS), .SIZE_BITS(SIZE_BITS)) i_tiles (
+      .clk_i, .extent_i(tokens_i), .tile_i(ROWS), .restart_i(start_i), .advance_i(begins),
+      .size_o(tile_rows), .first_o(unused_flags[1]), .last_o(unused_flags[2])
+  );
 
   gemm_core #(
       .ROWS       (attention::ROWS),
@@ -108,7 +114,9 @@ module attention_product #(
     if (!rst_ni) {reading_q, claimed_q} <= '0;
   end
 
-  dse_delay #(SIZE_BITS + 1, 2) i_notes (clk_i, {left_q, ends_row}, notes);
+  dse_delay #(.WIDTH(SIZE_BITS + 1), .CYCLES(2)) i_notes (
+      .clk_i, .data_i({left_q, ends_row}), .data_o(notes)
+  );
 
   dse_credit_fifo #(
       .WIDTH(COLS * C_BITS + SIZE_BITS + 1)

@@ -163,10 +163,8 @@ class _Lowering(Builder):
                 return [Term(sign, a, shift) for sign, shift in digits]
             if zeros := digits[0][1]:
                 return _moved(self._product(a, self.constant(b.low >> zeros)), 1, zeros)
-        (wide, narrow), (most, least) = (
-            sorted((a, b), key=lambda n: -n.signed_bits),
-            self._multiplier,
-        )
+        (wide, narrow) = sorted((a, b), key=lambda n: -n.signed_bits)
+        (most, least) = self._multiplier
         if narrow.signed_bits > least:
             wide, narrow, most = narrow, wide, least
         if wide.signed_bits > most:

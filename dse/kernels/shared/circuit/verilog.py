@@ -164,7 +164,7 @@ class _Writer:
             a, b = (self.at(arg, start, width, signed=signed) for arg in node.args)
             return f"{a} {'<' if op == 'minimum' else '>'} {b} ? {args[0]} : {args[1]}"
         if op == "absolute":
-            return f"{own} < 0 ? -{args[0]} : {args[0]}"
+            return f"{own} < 0 ? -({args[0]}) : {args[0]}"
         if op == "where":
             return f"{self.at(x, start, 1)} ? {args[1]} : {args[2]}"
         if op == "table":

@@ -68,7 +68,7 @@ module softmax_buffer #(
       .ready_i(read_i && last_o),
       .data_o (note)
   );
-  dse_delay #(NOTE_BITS, 2) i_note (clk_i, note, note_o);
+  dse_delay #(.WIDTH(NOTE_BITS), .CYCLES(2)) i_note (.clk_i, .data_i(note), .data_o(note_o));
 
   dse_ram #(
       .WIDTH    (WIDTH),

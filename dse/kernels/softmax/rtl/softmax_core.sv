@@ -18,7 +18,9 @@ module softmax_core #(
     output logic                                 last_o
 );
   localparam int POWER = softmax::POWER_BITS, WEIGHT = softmax::WEIGHT_BITS;
-  localparam int INVERSE = softmax::INVERSE_BITS, OUT = softmax::OUT_BITS, FRAC = softmax::POWER_FRAC;
+  localparam int INVERSE = softmax::INVERSE_BITS;
+  localparam int OUT = softmax::OUT_BITS;
+  localparam int FRAC = softmax::POWER_FRAC;
   localparam bit ONLINE = softmax::ONLINE != 0;
   localparam int HELD = ONLINE ? POWER : WEIGHT, NOTE = INVERSE + (ONLINE ? POWER : 0);
 
@@ -29,14 +31,18 @@ module softmax_core #(
   logic sum_room;
 
   assign taken = {valid_i && ready_o, last_i};
-  softmax_marks #(softmax::LEAD) i_lead (clk_i, rst_ni, taken, arrived);
+  softmax_marks #(.CYCLES(softmax::LEAD)) i_lead (
+      .clk_i, .rst_ni, .marks_i(taken), .marks_o(arrived)
+  );
 
   if (softmax::TWO_BUFFERS != 0) begin : gen_max
     logic [1:0] peaked;
     logic [POWER-1:0] running;
     logic waiting;
 
-    softmax_peak i_peak (clk_i, rst_ni, arrived, powers_i, peaked, running);
+    softmax_peak i_peak (
+        .clk_i, .rst_ni, .marks_i(arrived), .powers_i, .marks_o(peaked), .peak_o(running)
+    );
 
     softmax_buffer #(
         .WIDTH    (LANES * POWER),
@@ -60,20 +66,29 @@ module softmax_core #(
         .note_o   (peak)
     );
     assign reserve[1] = waiting && sum_room;
-    softmax_marks #(2) i_read (clk_i, rst_ni, reserve, to_weigh);
+    softmax_marks #(.CYCLES(2)) i_read (.clk_i, .rst_ni, .marks_i(reserve), .marks_o(to_weigh));
   end else if (ONLINE) begin : gen_online
     assign {ready_o, reserve} = {sum_room, taken};
-    softmax_peak i_peak (clk_i, rst_ni, arrived, powers_i, to_weigh, peak);
-    dse_delay #(LANES * POWER, $clog2(LANES) + 1) i_powers (clk_i, powers_i, powers);
+    softmax_peak i_peak (
+        .clk_i, .rst_ni, .marks_i(arrived), .powers_i, .marks_o(to_weigh), .peak_o(peak)
+    );
+    dse_delay #(.WIDTH(LANES * POWER), .CYCLES($clog2(LANES) + 1)) i_powers (
+        .clk_i, .data_i(powers_i), .data_o(powers)
+    );
   end else begin : gen_none
     assign {ready_o, reserve, to_weigh, powers} = {sum_room, taken, arrived, powers_i};
     assign peak = '0;
   end
 
   for (genvar i = 0; i < LANES; i++) begin : gen_weight
-    softmax_weight i_weight (clk_i, powers[i*POWER+:POWER], peak, weights[i*WEIGHT+:WEIGHT]);
+    softmax_weight i_weight (
+        .clk_i, .power_i(powers[i*POWER+:POWER]), .peak_i(peak),
+        .result_o(weights[i*WEIGHT+:WEIGHT])
+    );
   end
-  softmax_marks #(softmax::WEIGHT_LATENCY) i_weighed (clk_i, rst_ni, to_weigh, weighed);
+  softmax_marks #(.CYCLES(softmax::WEIGHT_LATENCY)) i_weighed (
+      .clk_i, .rst_ni, .marks_i(to_weigh), .marks_o(weighed)
+  );
 
   logic [5:0] rise;
   logic [INVERSE-1:0] inverse, final_inverse;
@@ -81,7 +96,10 @@ module softmax_core #(
   logic [NOTE-1:0] to_note, note;
   logic write, summed, waiting, ends_row, out_room, reads, late_last;
 
-  softmax_sum i_sum (clk_i, rst_ni, weighed, weights, rise, summed, inverse);
+  softmax_sum i_sum (
+      .clk_i, .rst_ni, .marks_i(weighed), .weights_i(weights), .rise_i(rise), .valid_o(summed),
+      .inverse_o(inverse)
+  );
 
   if (ONLINE) begin : gen_again
     logic [POWER-FRAC-1:0] before_q, gap_q;
@@ -93,15 +111,23 @@ module softmax_core #(
       gap_q    <= peak[POWER-1:FRAC] - before_q;
     end
     assign gap = 32'(gap_q);
-    dse_delay #(6, softmax::WEIGHT_LATENCY - 1) i_rise (clk_i, gap > 63 ? 6'd63 : gap[5:0], rise);
-    dse_delay #(POWER, softmax::SUM_WAIT - softmax::PEAK_WAIT) i_peak (clk_i, peak, final_peak);
+    dse_delay #(.WIDTH(6), .CYCLES(softmax::WEIGHT_LATENCY - 1)) i_rise (
+        .clk_i, .data_i(gap > 63 ? 6'd63 : gap[5:0]), .data_o(rise)
+    );
+    dse_delay #(.WIDTH(POWER), .CYCLES(softmax::SUM_WAIT - softmax::PEAK_WAIT)) i_peak (
+        .clk_i, .data_i(peak), .data_o(final_peak)
+    );
 
     assign {write, to_hold, to_note} = {arrived[1], powers_i, final_peak, inverse};
     for (genvar i = 0; i < LANES; i++) begin : gen_weight
       softmax_weight i_weight (
-          clk_i, held[i*POWER+:POWER], note[INVERSE+:POWER], final_weights[i*WEIGHT+:WEIGHT]);
+          .clk_i, .power_i(held[i*POWER+:POWER]), .peak_i(note[INVERSE+:POWER]),
+          .result_o(final_weights[i*WEIGHT+:WEIGHT])
+      );
     end
-    dse_delay #(INVERSE, softmax::WEIGHT_LATENCY) i_inverse (clk_i, note[INVERSE-1:0], final_inverse);
+    dse_delay #(.WIDTH(INVERSE), .CYCLES(softmax::WEIGHT_LATENCY)) i_inverse (
+        .clk_i, .data_i(note[INVERSE-1:0]), .data_o(final_inverse)
+    );
   end else begin : gen_once
     assign {rise, write, to_hold, to_note} = {6'd0, weighed[1], weights, inverse};
     assign {final_weights, final_inverse} = {held, note};
@@ -135,9 +161,13 @@ module softmax_core #(
 
   for (genvar i = 0; i < LANES; i++) begin : gen_probability
     softmax_probability i_probability (
-        clk_i, final_weights[i*WEIGHT+:WEIGHT], final_inverse, probabilities[i*OUT+:OUT]);
+        .clk_i, .weight_i(final_weights[i*WEIGHT+:WEIGHT]), .inverse_i(final_inverse),
+        .result_o(probabilities[i*OUT+:OUT])
+    );
   end
-  dse_delay #(1, softmax::OUT_WAIT) i_last (clk_i, ends_row, late_last);
+  dse_delay #(.WIDTH(1), .CYCLES(softmax::OUT_WAIT)) i_last (
+      .clk_i, .data_i(ends_row), .data_o(late_last)
+  );
 
   dse_credit_fifo #(
       .WIDTH  (LANES * OUT + 1),

@@ -36,7 +36,9 @@ module softmax_engine #(
     output logic                   m_axi_bready,
     input  logic [            1:0] m_axi_bresp
 );
-  localparam int LANES = softmax::LANES, IN_BYTES = softmax::IN_BYTES, OUT_BYTES = softmax::OUT_BYTES;
+  localparam int LANES = softmax::LANES;
+  localparam int IN_BYTES = softmax::IN_BYTES;
+  localparam int OUT_BYTES = softmax::OUT_BYTES;
   localparam int SIZE_BITS = 18, WIDE = 8 * IN_BYTES;
   localparam logic [WIDE-1:0] MASKED = WIDE'(1) << (softmax::IN_BITS - 1);
 

@@ -10,7 +10,8 @@ module softmax_peak #(
     output logic [           1:0] marks_o,
     output logic [      BITS-1:0] peak_o
 );
-  localparam logic [BITS-1:0] ROUNDING = softmax::ONLINE != 0 ? BITS'(2 ** softmax::POWER_FRAC - 1) : '0;
+  localparam logic [BITS-1:0] ROUNDING =
+      softmax::ONLINE != 0 ? BITS'(2 ** softmax::POWER_FRAC - 1) : '0;
 
   logic [BITS-1:0] largest;
   logic valid, last, first_q;
@@ -25,7 +26,9 @@ module softmax_peak #(
       .values_i(powers_i),
       .value_o (largest)
   );
-  softmax_marks #($clog2(LANES)) i_marks (clk_i, rst_ni, marks_i, {valid, last});
+  softmax_marks #(.CYCLES($clog2(LANES))) i_marks (
+      .clk_i, .rst_ni, .marks_i, .marks_o({valid, last})
+  );
 
   always_ff @(posedge clk_i) begin
     if (valid) first_q <= last;

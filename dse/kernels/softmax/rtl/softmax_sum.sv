@@ -20,9 +20,15 @@ module softmax_sum #(
   logic [5:0] rise;
   logic valid, last, first_q, done, done_last;
 
-  softmax_tree #(LANES, softmax::WEIGHT_BITS, BITS, SIGNED) i_lanes (clk_i, weights_i, beat_sum);
-  softmax_marks #($clog2(LANES)) i_marks (clk_i, rst_ni, marks_i, {valid, last});
-  dse_delay #(6, ONLINE ? $clog2(LANES) : 0) i_rise (clk_i, rise_i, rise);
+  softmax_tree #(
+      .COUNT(LANES), .BITS(softmax::WEIGHT_BITS), .OUT_BITS(BITS), .SIGNED(SIGNED)
+  ) i_lanes (.clk_i, .values_i(weights_i), .value_o(beat_sum));
+  softmax_marks #(.CYCLES($clog2(LANES))) i_marks (
+      .clk_i, .rst_ni, .marks_i, .marks_o({valid, last})
+  );
+  dse_delay #(.WIDTH(6), .CYCLES(ONLINE ? $clog2(LANES) : 0)) i_rise (
+      .clk_i, .data_i(rise_i), .data_o(rise)
+  );
 
   always_ff @(posedge clk_i) begin
     if (valid) {first_q, turn_q} <= {last, turn_q << 1 | turn_q >> (SUMS - 1)};
@@ -46,10 +52,13 @@ module softmax_sum #(
             + (SUMS == 1 || turn_q[i] ? beat_sum : '0);
   end
 
-  softmax_tree #(SUMS, BITS, BITS, SIGNED) i_fold (clk_i, sums_q, total);
-  softmax_inverse i_inverse (clk_i, total, inverse_o);
-  softmax_marks #(1 + $clog2(SUMS) + softmax::INVERSE_LATENCY) i_done (
-      clk_i, rst_ni, {valid, last}, {done, done_last});
+  softmax_tree #(.COUNT(SUMS), .BITS(BITS), .OUT_BITS(BITS), .SIGNED(SIGNED)) i_fold (
+      .clk_i, .values_i(sums_q), .value_o(total)
+  );
+  softmax_inverse i_inverse (.clk_i, .total_i(total), .result_o(inverse_o));
+  softmax_marks #(.CYCLES(1 + $clog2(SUMS) + softmax::INVERSE_LATENCY)) i_done (
+      .clk_i, .rst_ni, .marks_i({valid, last}), .marks_o({done, done_last})
+  );
 
   assign valid_o = done && done_last;
 endmodule

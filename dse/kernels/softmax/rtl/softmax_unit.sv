@@ -33,7 +33,7 @@ module softmax_unit #(
 
   for (genvar i = 0; i < LANES; i++) begin : gen_lane
     assign narrowed[i*BITS+:BITS] = s_axis_tdata[8*i*softmax::IN_BYTES+:BITS];
-    softmax_power i_power (clk_i, logits_q[i*BITS+:BITS], powers[i*POWER+:POWER]);
+    softmax_power i_power (.clk_i, .x_i(logits_q[i*BITS+:BITS]), .result_o(powers[i*POWER+:POWER]));
   end
 
   dse_fifo #(
@@ -62,6 +62,8 @@ module softmax_unit #(
       .last_o  (m_axis_tlast)
   );
 
-  dse_widen #(LANES, softmax::OUT_BITS, softmax::OUT_BYTES, softmax::SIGNED != 0) i_widen (
-      probabilities, m_axis_tdata);
+  dse_widen #(
+      .COUNT(LANES), .BITS(softmax::OUT_BITS), .BYTES(softmax::OUT_BYTES),
+      .SIGNED(softmax::SIGNED != 0)
+  ) i_widen (.values_i(probabilities), .bytes_o(m_axis_tdata));
 endmodule

@@ -27,10 +27,18 @@ module stencil_chain (
       assign {valid, first, z, y, x, cells} = {valid_i, first_i, place_i, cells_i};
     end else begin : gen_link
       assign {valid, cells} = {gen_core[i-1].done, gen_core[i-1].results};
-      dse_delay #(2, LATENCY) i_first (clk_i, gen_core[i-1].first, first);
-      dse_delay #(W, USES_Z ? LATENCY : 0) i_z (clk_i, gen_core[i-1].z - W'(stencil::Z_AFTER), z);
-      dse_delay #(W, USES_Y ? LATENCY : 0) i_y (clk_i, gen_core[i-1].y - W'(stencil::Y_AFTER), y);
-      dse_delay #(W, USES_X ? LATENCY : 0) i_x (clk_i, gen_core[i-1].x - W'(stencil::X_AFTER), x);
+      dse_delay #(.WIDTH(2), .CYCLES(LATENCY)) i_first (
+          .clk_i, .data_i(gen_core[i-1].first), .data_o(first)
+      );
+      dse_delay #(.WIDTH(W), .CYCLES(USES_Z ? LATENCY : 0)) i_z (
+          .clk_i, .data_i(gen_core[i-1].z - W'(stencil::Z_AFTER)), .data_o(z)
+      );
+      dse_delay #(.WIDTH(W), .CYCLES(USES_Y ? LATENCY : 0)) i_y (
+          .clk_i, .data_i(gen_core[i-1].y - W'(stencil::Y_AFTER)), .data_o(y)
+      );
+      dse_delay #(.WIDTH(W), .CYCLES(USES_X ? LATENCY : 0)) i_x (
+          .clk_i, .data_i(gen_core[i-1].x - W'(stencil::X_AFTER)), .data_o(x)
+      );
     end
 
     stencil_core #(
@@ -50,5 +58,6 @@ module stencil_chain (
   end
 
   logic unused_done;
-  assign {unused_done, cells_o} = {gen_core[stencil::CHAIN-1].done, gen_core[stencil::CHAIN-1].results};
+  assign {unused_done, cells_o} =
+      {gen_core[stencil::CHAIN-1].done, gen_core[stencil::CHAIN-1].results};
 endmodule

@@ -1,5 +1,5 @@
-// One step of the rule. Each beat that enters gives a beat of results CORE_LATENCY cycles later, for
-// the cells that lie AFTER before it along each axis. It never stalls.
+// One step of the rule. Each beat that enters gives a beat of results CORE_LATENCY cycles later,
+// for the cells that lie AFTER before it along each axis. It never stalls.
 module stencil_core #(
     parameter bit MAY_SKIP = 0
 ) (
@@ -62,7 +62,9 @@ module stencil_core #(
     logic first;
     stencil::coord_t y;
 
-    dse_delay #(1 + W, AT_ROWS) i_y (clk_i, {first_i[0], place_i.y}, {first, y});
+    dse_delay #(.WIDTH(1 + W), .CYCLES(AT_ROWS)) i_y (
+        .clk_i, .data_i({first_i[0], place_i.y}), .data_o({first, y})
+    );
 
     stencil_lines #(
         .CELLS (PLANES * PAR),
@@ -98,7 +100,7 @@ module stencil_core #(
   always_ff @(posedge clk_i)
     if (age[AT_COLS]) columns_q <= (SPAN * COLUMN)'({arriving, columns_q} >> (PAR * COLUMN));
 
-  dse_delay #(W, AT_COLS) i_x (clk_i, place_i.x, x);
+  dse_delay #(.WIDTH(W), .CYCLES(AT_COLS)) i_x (.clk_i, .data_i(place_i.x), .data_o(x));
 
   stencil_edges #(
       .CELLS (ROWS * PLANES),
@@ -118,12 +120,15 @@ module stencil_core #(
   );
 
   localparam bit INDEXED = stencil::Z_INDEXED || stencil::Y_INDEXED || stencil::X_INDEXED;
-  localparam int OWN_CELL = (stencil::X_BEFORE * ROWS + stencil::Y_BEFORE) * PLANES + stencil::Z_BEFORE;
+  localparam int OWN_CELL =
+      (stencil::X_BEFORE * ROWS + stencil::Y_BEFORE) * PLANES + stencil::Z_BEFORE;
 
   assign own.z = place_i.z - W'(stencil::Z_AFTER);
   assign own.y = place_i.y - W'(stencil::Y_AFTER);
   assign own.x = place_i.x - W'(stencil::X_AFTER);
-  dse_delay #(3 * W, INDEXED ? AT_COLS : 0) i_place (clk_i, own, late);
+  dse_delay #(.WIDTH(3 * W), .CYCLES(INDEXED ? AT_COLS : 0)) i_place (
+      .clk_i, .data_i(own), .data_o(late)
+  );
 
   for (genvar lane = 0; lane < PAR; lane++) begin : gen_lane
     logic [OUT_BITS-1:0] result;
@@ -137,9 +142,15 @@ module stencil_core #(
         if (age[AT_COLS]) held_q <= {late.z, late.y, late.x + LANE};
         place <= wrapped;
       end
-      stencil_wrap #(stencil::Z_TURNS) i_z (held_q.z, extents.z, wrapped.z);
-      stencil_wrap #(stencil::Y_TURNS) i_y (held_q.y, extents.y, wrapped.y);
-      stencil_wrap #(stencil::X_TURNS) i_x (held_q.x, extents.x, wrapped.x);
+      stencil_wrap #(.TURNS(stencil::Z_TURNS)) i_z (
+          .at_i(held_q.z), .extent_i(extents.z), .at_o(wrapped.z)
+      );
+      stencil_wrap #(.TURNS(stencil::Y_TURNS)) i_y (
+          .at_i(held_q.y), .extent_i(extents.y), .at_o(wrapped.y)
+      );
+      stencil_wrap #(.TURNS(stencil::X_TURNS)) i_x (
+          .at_i(held_q.x), .extent_i(extents.x), .at_o(wrapped.x)
+      );
     end else begin : gen_no_index
       assign place = '0;
     end
@@ -155,7 +166,9 @@ module stencil_core #(
     if (MAY_SKIP) begin : gen_skip
       logic [BITS-1:0] same;
 
-      dse_delay #(BITS, AT_END - AT_RULE) i_same (clk_i, columns[lane*COLUMN+OWN_CELL*BITS+:BITS], same);
+      dse_delay #(.WIDTH(BITS), .CYCLES(AT_END - AT_RULE)) i_same (
+          .clk_i, .data_i(columns[lane*COLUMN+OWN_CELL*BITS+:BITS]), .data_o(same)
+      );
       assign cells_o[lane*OUT_BITS+:OUT_BITS] = skip_i ? same : result;
     end else begin : gen_result
       assign cells_o[lane*OUT_BITS+:OUT_BITS] = result;

@@ -25,7 +25,9 @@ module stencil_outlet #(
   logic [BUS_BYTES-1:0] unused_keep;
   logic word_valid, word_ready, word_last, unused_first;
 
-  dse_widen #(PAR, BITS, BYTES, stencil::OUT_SIGNED) i_widen (cells_i, beat);
+  dse_widen #(.COUNT(PAR), .BITS(BITS), .BYTES(BYTES), .SIGNED(stencil::OUT_SIGNED)) i_widen (
+      .values_i(cells_i), .bytes_o(beat)
+  );
 
   dse_gearbox #(
       .IN_BYTES  (PAR * BYTES),

@@ -1,6 +1,6 @@
-// Gives a stream its periodic halos. It stores a block, which is a row, a plane or the frame, by the
-// outermost periodic axis, and plays it back wrapped round. The cells at the ends of each row are
-// also kept apart, so that a beat across the seam takes one cycle like any other.
+// Gives a stream its periodic halos. It stores a block, which is a row, a plane or the frame, by
+// the outermost periodic axis, and plays it back wrapped round. The cells at the ends of each row
+// are also kept apart, so that a beat across the seam takes one cycle like any other.
 module stencil_replay #(
     localparam int PAR  = stencil::PAR,
     localparam int BITS = stencil::CELL_BITS
@@ -20,14 +20,17 @@ module stencil_replay #(
   localparam int PLANES = Z_WRAPS ? 32'(stencil::Z_EXTENT) : 1;
   localparam int ROWS = Z_WRAPS || Y_WRAPS ? 32'(stencil::Y_EXTENT) : 1;
   localparam int COLS = 32'(stencil::X_EXTENT), BEATS = (COLS + PAR - 1) / PAR;
-  localparam int Z_LEAD = 32'(stencil::Z_LEAD), Y_LEAD = 32'(stencil::Y_LEAD), X_LEAD = 32'(stencil::X_LEAD);
+  localparam int Z_LEAD = 32'(stencil::Z_LEAD);
+  localparam int Y_LEAD = 32'(stencil::Y_LEAD);
+  localparam int X_LEAD = 32'(stencil::X_LEAD);
   localparam int OUT_PLANES = PLANES + (Z_WRAPS ? Z_LEAD + 32'(stencil::Z_TRAIL) : 0);
   localparam int OUT_ROWS = ROWS + (Y_WRAPS ? Y_LEAD + 32'(stencil::Y_TRAIL) : 0);
   localparam int OUT_BEATS = X_WRAPS ? stencil::RASTER_BEATS : BEATS;
   localparam int BLOCK = PLANES * ROWS, SLOTS = stencil::REPLAY_BLOCKS * BLOCK;  // in rows
   localparam int DEPTH = SLOTS * BEATS > 1 ? SLOTS * BEATS : 2, ADDR_BITS = $clog2(DEPTH);
   localparam int SLOT_BITS = SLOTS > 1 ? $clog2(SLOTS) : 1, W = stencil::COORD_BITS;
-  localparam logic [SLOT_BITS-1:0] FIRST_PLANE = SLOT_BITS'((PLANES - Z_LEAD % PLANES) % PLANES * ROWS);
+  localparam logic [SLOT_BITS-1:0] FIRST_PLANE =
+      SLOT_BITS'((PLANES - Z_LEAD % PLANES) % PLANES * ROWS);
   localparam logic [SLOT_BITS-1:0] FIRST_ROW = SLOT_BITS'((ROWS - Y_LEAD % ROWS) % ROWS);
 
   logic [1:0] blocks_q;  // stored, and not yet played
@@ -56,8 +59,9 @@ module stencil_replay #(
   end
 
   // Writes wait as long as reads take to find their address, so that neither overtakes the other.
-  dse_delay #(1 + ADDR_BITS + PAR * BITS, 2) i_write (
-      clk_i, {stores, in_addr_q, cells_i}, {write, write_addr, write_cells});
+  dse_delay #(.WIDTH(1 + ADDR_BITS + PAR * BITS), .CYCLES(2)) i_write (
+      .clk_i, .data_i({stores, in_addr_q, cells_i}), .data_o({write, write_addr, write_cells})
+  );
 
   // Play
   logic [W-1:0] beat_q, rows_q, planes_q, body, body_q;
@@ -107,7 +111,8 @@ module stencil_replay #(
   );
 
   if (X_WRAPS) begin : gen_ends
-    localparam int BEFORE = stencil::CHAIN * stencil::X_BEFORE, ENDS = BEFORE + 32'(stencil::X_TRAIL);
+    localparam int BEFORE = stencil::CHAIN * stencil::X_BEFORE;
+    localparam int ENDS = BEFORE + 32'(stencil::X_TRAIL);
 
     // Where an end cell lies in the raster's line, and which cell of the row it is.
     function automatic int in_line(input int i);
@@ -130,8 +135,10 @@ module stencil_replay #(
           ends_q[i*BITS+:BITS] <= in_cells_q[in_row(i)%PAR*BITS+:BITS];
     end
 
-    dse_delay #(1 + SLOT_BITS, 2) i_slot (clk_i, {row_stored, in_slot_q}, {write_ends, write_slot});
-    dse_delay #(W, 4) i_beat (clk_i, beat_q, beat);
+    dse_delay #(.WIDTH(1 + SLOT_BITS), .CYCLES(2)) i_slot (
+        .clk_i, .data_i({row_stored, in_slot_q}), .data_o({write_ends, write_slot})
+    );
+    dse_delay #(.WIDTH(W), .CYCLES(4)) i_beat (.clk_i, .data_i(beat_q), .data_o(beat));
 
     dse_ram #(
         .WIDTH    (ENDS * BITS),

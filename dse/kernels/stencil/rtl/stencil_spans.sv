@@ -49,9 +49,15 @@ module stencil_spans #(
       .line_o   (line)
   );
 
-  stencil_wrap #(Z_WRAPS ? stencil::Z_TURNS : 0) i_z (line.z, grid.z, wrapped.z);
-  stencil_wrap #(Y_WRAPS ? stencil::Y_TURNS : 0) i_y (line.y, grid.y, wrapped.y);
-  stencil_wrap #(X_WRAPS ? stencil::X_TURNS : 0) i_x (line.x_start, grid.x, wrapped.x);
+  stencil_wrap #(.TURNS(Z_WRAPS ? stencil::Z_TURNS : 0)) i_z (
+      .at_i(line.z), .extent_i(grid.z), .at_o(wrapped.z)
+  );
+  stencil_wrap #(.TURNS(Y_WRAPS ? stencil::Y_TURNS : 0)) i_y (
+      .at_i(line.y), .extent_i(grid.y), .at_o(wrapped.y)
+  );
+  stencil_wrap #(.TURNS(X_WRAPS ? stencil::X_TURNS : 0)) i_x (
+      .at_i(line.x_start), .extent_i(grid.x), .at_o(wrapped.x)
+  );
 
   always_ff @(posedge clk_i) begin
     if (move) begin

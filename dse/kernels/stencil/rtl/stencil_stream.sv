@@ -17,6 +17,9 @@ module stencil_stream #(
 );
   localparam int BITS = stencil::CELL_BITS, OUT_BITS = stencil::OUT_BITS;
   localparam int COUNT_BITS = $clog2(stencil::FRAME_BEATS + 1), W = stencil::COORD_BITS;
+  localparam stencil::coord_t PLANES = W'(stencil::RESULT_PLANES);
+  localparam stencil::coord_t ROWS = W'(stencil::RESULT_ROWS);
+  localparam stencil::coord_t COLS = W'(stencil::RESULT_COLS);
 
   logic [PAR*BITS-1:0] narrowed, cells, raster_cells;
   logic [COUNT_BITS-1:0] count_q;
@@ -75,7 +78,7 @@ module stencil_stream #(
       .start_i     (1'b0),
       .first_pass_i(1'b0),
       .source_i    ({stencil::Z_EXTENT, stencil::Y_EXTENT, stencil::X_EXTENT}),
-      .result_i    ({W'(stencil::RESULT_PLANES), W'(stencil::RESULT_ROWS), W'(stencil::RESULT_COLS)}),
+      .result_i    ({PLANES, ROWS, COLS}),
       .valid_i     (raster_valid),
       .ready_o     (raster_ready),
       .cells_i     (raster_cells),
@@ -129,7 +132,9 @@ module stencil_stream #(
       .data_o ({out_cells, m_axis_tlast, m_axis_tuser})
   );
 
-  dse_widen #(PAR, OUT_BITS, stencil::OUT_BYTES, stencil::OUT_SIGNED) i_widen (out_cells, m_axis_tdata);
+  dse_widen #(
+      .COUNT(PAR), .BITS(OUT_BITS), .BYTES(stencil::OUT_BYTES), .SIGNED(stencil::OUT_SIGNED)
+  ) i_widen (.values_i(out_cells), .bytes_o(m_axis_tdata));
 
   logic unused;
   assign unused = ^{s_axis_tdata, s_axis_tlast};

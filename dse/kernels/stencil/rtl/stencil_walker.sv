@@ -15,9 +15,12 @@ module stencil_walker #(
 );
   localparam int W = stencil::COORD_BITS;
   localparam stencil::coord_t ZERO = '0, ONE = W'(1);
-  localparam stencil::coord_t Z_LEAD = HALO ? stencil::Z_LEAD : ZERO, Z_TRAIL = HALO ? stencil::Z_TRAIL : ZERO;
-  localparam stencil::coord_t Y_LEAD = HALO ? stencil::Y_LEAD : ZERO, Y_TRAIL = HALO ? stencil::Y_TRAIL : ZERO;
-  localparam stencil::coord_t X_LEAD = HALO ? stencil::X_LEAD : ZERO, X_TRAIL = HALO ? stencil::X_TRAIL : ZERO;
+  localparam stencil::coord_t Z_LEAD = HALO ? stencil::Z_LEAD : ZERO;
+  localparam stencil::coord_t Z_TRAIL = HALO ? stencil::Z_TRAIL : ZERO;
+  localparam stencil::coord_t Y_LEAD = HALO ? stencil::Y_LEAD : ZERO;
+  localparam stencil::coord_t Y_TRAIL = HALO ? stencil::Y_TRAIL : ZERO;
+  localparam stencil::coord_t X_LEAD = HALO ? stencil::X_LEAD : ZERO;
+  localparam stencil::coord_t X_TRAIL = HALO ? stencil::X_TRAIL : ZERO;
   localparam stencil::coord_t ROWS = stencil::TILE_ROWS, COLS = stencil::TILE_COLS;
   localparam stencil::coord_t GROUP = W'(stencil::ROW_PAR * stencil::TILE_ROWS);
 
