@@ -88,10 +88,10 @@ def test_the_large_gaussian(boundary, corners):
 def test_the_search_learns_an_error_from_one_trial():
     """A bright corner, which the model's sample misses, makes few places too coarse."""
     x = np.ones((200, 200))
-    x[150, 150], x[:3, :3] = 255, 254
+    x[150, 150], x[:3, :9] = 255, 254
     space = {"frac_bits": range(2, 12), "row_par": 1, "tile_rows": 200, "tile_cols": 200}
     spec = {"space": space, "search": {"trials": 60}}
-    trials = stencil(None, {"taps": [[0.3, 0.3, 0.3]]}, data=x, spec=spec).search().trials
+    trials = stencil(None, {"taps": [[0.1] * 9]}, data=x, spec=spec).search().trials
     assert 0 < (~trials["feasible"]).sum() <= 10
 
 

@@ -16,19 +16,23 @@ TOOK_A, GATE, END, TOOK_B, RELEASED, RELEASED_BEFORE = range(6)
 SCORES, CONTEXT, SOFTMAX_IN, SOFTMAX_OUT, CLOCKS = 0, 6, 12, 13, 14
 # The clocks that the engines share, in a row after theirs.
 # A run of reads or of writes has a start, an end, and a rate in words a cycle.
-ASKED, READ_FROM, READ, READ_RATE, WRITE_FROM, WRITTEN, WRITE_RATE = range(7)
+ASKED, READ_FROM, READ, READ_RATE, WRITE_FROM, WRITTEN, WRITE_RATE, WRITE_PEAK = range(8)
 _MOST_ENGINES = 16
 _GROUPS = 3  # of heads that are worked out; the last of them stands for the rest
 
 
 @formula
 def _held_back(p: Any, shared: Any, start: float, end: float, read_rate: float) -> float:
-    """Reads go first: by how many cycles do these delay the run of writes?"""
-    start = max(start, shared[WRITE_FROM])
+    """Reads go first: by how many cycles do these delay the writes so far, gaps allowed for?"""
+    start, usual, most = max(start, shared[WRITE_FROM]), shared[WRITE_RATE], shared[WRITE_PEAK]
     if start >= min(end, shared[WRITTEN]):
         return 0.0
-    speed = min(max((p.rate / WORD - read_rate) / shared[WRITE_RATE], 1e-6), 1.0)
-    return float(min(end - start, (shared[WRITTEN] - start) / speed) * (1 - speed))
+    spare = min(max(p.rate / WORD - read_rate, 1e-6), most)
+    left = (shared[WRITTEN] - start) * usual  # words still to write when the reads begin
+    finish = start + left / spare
+    if finish > end:
+        finish = end + (left - (end - start) * spare) / most
+    return float(max(finish - shared[WRITTEN], 0.0))
 
 
 @formula
@@ -62,10 +66,12 @@ def _step(p: Any, core: Any, loaded: float, rows: int, depth: int, width: int, g
 def _write(p: Any, shared: Any, start: float, earliest_end: float, rows: int, cost: Any) -> float:
     words = rows * cost.words
     end = max(start + max(rows * cost.cycles, words * WORD / p.rate), earliest_end)
-    run_from = shared[WRITE_FROM] if start == shared[WRITTEN] else start
-    shared[WRITE_FROM], shared[WRITTEN], shared[WRITE_RATE] = start, end, words / (end - start)
+    first, before = shared[WRITE_FROM] or start, shared[WRITTEN] or start
+    shared[WRITE_FROM], shared[WRITTEN] = start, end
+    shared[WRITE_RATE] = shared[WRITE_PEAK] = words / (end - start)
     shared[WRITTEN] += _held_back(p, shared, shared[READ_FROM], shared[READ], shared[READ_RATE])
-    shared[WRITE_FROM] = run_from
+    # Reads are worked out later than the writes that they overlap. This write stands for those.
+    shared[WRITE_FROM], shared[WRITE_RATE] = first, words / (shared[WRITTEN] - before)
     return float(shared[WRITTEN])
 
 
