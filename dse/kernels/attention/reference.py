@@ -31,12 +31,12 @@ def scores(inputs: Inputs, scales: Scales) -> NDArray[np.int64]:
 
 def probabilities(
     a: Arithmetic, scores: NDArray[Any], scales: Scales, lanes: int, partial_sums: int
-) -> NDArray[np.int64]:
+) -> NDArray[np.int32]:
     power = partial(to_power, a.power.high, shift=scales.shift(a.power_frac), present=True)
     return softmax.probabilities(a, softmax.plain_steps(a, power), scores, lanes, partial_sums)
 
 
-def output(a: Arithmetic, params: Mapping[str, Any], inputs: Inputs) -> NDArray[np.int64]:
+def output(a: Arithmetic, params: Mapping[str, Any], inputs: Inputs) -> NDArray[Any]:
     """As the integers that the hardware writes."""
     scales = Scales.of(inputs, params["qk_bits"])
     found = probabilities(

@@ -17,7 +17,9 @@ _MASKED = -1e30  # stands in for the minus infinity of an attention mask
 
 
 def as_rows(given: Any) -> NDArray[np.float64]:
-    x = finite(np.maximum(numeric(given), _MASKED, dtype=float))
+    x = numeric(given).astype(float, copy=False)
+    if not np.isfinite(x).all():
+        x = finite(np.maximum(x, _MASKED))
     if x.size == 0 or x.ndim == 0:
         raise SpecError("it is empty: it has no rows")
     return x.reshape(-1, x.shape[-1])

@@ -31,28 +31,32 @@ def plain_steps(a: Arithmetic, power: Callable[..., Any]) -> Steps:
 
     def probability(weight: NDArray[Any], inverse: NDArray[Any]) -> Any:
         overflows = int(np.abs(weight).max()) * int(np.abs(inverse).max()) >= 2**62
-        return a.to_probability(weight.astype(object) if overflows else weight, inverse)
+        return a.to_probability(weight.astype(object if overflows else np.int64), inverse)
 
     return Steps(power, a.to_weight, inverse, probability)
 
 
 def probabilities(
     a: Arithmetic, steps: Steps, x: NDArray[Any], lanes: int, partial_sums: int
-) -> NDArray[np.int64]:
+) -> NDArray[np.int32]:
     """Along the last axis. Only `online` depends on the order in which the sum is taken."""
     rows = x.reshape(-1, x.shape[-1])
-    result, count = np.empty(rows.shape, np.int64), max(1, _BLOCK // rows.shape[1])
-    for first in range(0, len(rows), count):
-        block = steps.power(rows[first : first + count])
+    count = max(1, _BLOCK // rows.shape[1])
+    blocks = [slice(first, first + count) for first in range(0, len(rows), count)]
+    weights, totals = np.empty(rows.shape, np.int32), np.empty((len(rows), 1), np.int64)
+    for block in blocks:
+        powers = steps.power(rows[block])
         if a.normalize == "online":
-            peak, total = _online(a, steps, block, lanes, partial_sums)
-            weights = steps.weight(block, peak)
+            peak, totals[block] = _online(a, steps, powers, lanes, partial_sums)
+            weights[block] = steps.weight(powers, peak)
         else:
-            peak = block.max(axis=1, keepdims=True) * (a.normalize == "max")
-            weights = steps.weight(block, peak)
-            total = weights.sum(axis=1, keepdims=True)
-        result[first : first + count] = steps.probability(weights, steps.inverse(total))
-    return result.reshape(x.shape)
+            peak = powers.max(axis=1, keepdims=True) * (a.normalize == "max")
+            weights[block] = steps.weight(powers, peak)
+            totals[block] = weights[block].sum(axis=1, keepdims=True, dtype=np.int64)
+    inverses = steps.inverse(totals)
+    for block in blocks:
+        weights[block] = steps.probability(weights[block], inverses[block])
+    return weights.reshape(x.shape)
 
 
 def _online(
@@ -61,8 +65,10 @@ def _online(
     """The running peak rises by whole powers of two, so that rescaling a sum is a shift."""
     spare = [(0, 0), (0, -rows.shape[1] % lanes)]
     beats = np.pad(rows, spare, constant_values=a.power.low).reshape(len(rows), -1, lanes)
-    peaks = np.maximum.accumulate(beats.max(axis=2), axis=1) | (1 << a.power_frac) - 1
-    sums = steps.weight(beats, peaks[..., None]).sum(axis=2)
+    peaks: NDArray[Any] = (
+        np.maximum.accumulate(beats.max(axis=2), axis=1, dtype=np.int64) | (1 << a.power_frac) - 1
+    )
+    sums = steps.weight(beats, peaks[..., None]).sum(axis=2, dtype=np.int64)
     rises = np.minimum(np.diff(peaks, prepend=peaks[:, :1]) >> a.power_frac, 63)
     totals = np.zeros((partial_sums, len(rows)), np.int64)
     for beat in range(beats.shape[1]):

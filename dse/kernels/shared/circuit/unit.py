@@ -57,10 +57,11 @@ class Unit:
     def cost(self) -> Area:
         return cost(self._netlist, self._fabric)
 
-    def __call__(self, *arrays: NDArray[Any]) -> NDArray[np.int64]:
-        """What the pipeline gives."""
+    def __call__(self, *arrays: NDArray[Any]) -> NDArray[Any]:
+        """What the pipeline gives, in an integer type that holds it."""
         evaluate = self._evaluator(arrays[0].ndim)
-        return np.asarray(evaluate(lambda leaf: arrays[leaf.data[0]]), np.int64)
+        result: NDArray[Any] = evaluate(lambda leaf: arrays[leaf.data[0]])
+        return result.astype(np.int64) if result.dtype == object else result
 
     def module(self, name: str, doc: str, bits: int) -> dict[str, bytes]:
         ports = [f"{argument}_i" for argument in self._spans]
