@@ -11,7 +11,7 @@ import dse
 STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("name", [path.name for path in sorted(STORED.iterdir())])
+@pytest.mark.parametrize("name", [path.name for path in sorted(STORED.glob("*/"))])
 def test_a_stored_result_opens_whole(name, tmp_path):
     folder = shutil.copytree(STORED / name, tmp_path / name)
     result = dse.open(folder)
@@ -20,3 +20,9 @@ def test_a_stored_result_opens_whole(name, tmp_path):
         pd.testing.assert_frame_equal(getattr(result, table), written, check_dtype=False)
     assert result.pick().simulate().cycles > 0
     assert dse.load(folder / "spec.yaml").spec == result.problem.spec
+
+
+def test_a_stored_export_still_verifies(tmp_path):
+    shutil.unpack_archive(STORED / "gemm_export.zip", tmp_path)
+    checks = dse.verify(tmp_path / "gemm_export").checks
+    assert [check.cycles for check in checks] == [327, 2476, 888]

@@ -16,7 +16,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     for key in ("target", "files", "checksums"):
         if key not in manifest:
             raise SpecError("is missing", (key,), str(folder / MANIFEST))
-    for name in [*manifest["files"], *manifest.get("testbench", ()), *manifest["checksums"]]:
+    for name in [*manifest["files"], *manifest["checksums"]]:
         if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
             raise SpecError(f"{name!r} lies outside the export", place=str(folder / MANIFEST))
     return manifest

@@ -113,16 +113,16 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
             content[f"tb/vectors/{case.name}/{name}"] = data
     listed = [{"name": c.name, "description": c.description, "cycles": c.cycles} for c in cases]
     scales = {"scales": sources.hardware.scales} if sources.hardware.scales else {}
-    names = {"files": sources.files, "testbench": list(sources.testbench())}
-    return content, {"top": sources.top, **names, **scales, "cases": listed}
+    return content, {"top": sources.top, "files": sources.files, **scales, "cases": listed}
 
 
 def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     """Simulates the files that are in `folder` now."""
+    bench_files = [name for name in manifest["checksums"] if Path(name).parent == Path("tb")]
     try:
         rtl, testbench = (
             {name: (folder / name).read_bytes() for name in names}
-            for names in (manifest["files"], manifest["testbench"])
+            for names in (manifest["files"], bench_files)
         )
     except FileNotFoundError as error:
         raise Mismatch(f"{error.filename} is missing") from None

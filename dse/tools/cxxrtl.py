@@ -13,7 +13,7 @@ from dse.tools.yosys import cxxrtl_headers, yosys, yosys_version
 
 def simulator(rtl: Mapping[str, bytes], top: str, testbench: Mapping[str, bytes]) -> Path:
     """The program for these files, which are given by relative path. Builds are cached."""
-    files = {**rtl, **testbench}
+    files = {**rtl, **dict(sorted(testbench.items()))}
     with cached("cxxrtl", digest(yosys_version(), top, list(files), *files.values())) as program:
         if not program.exists():
             with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
