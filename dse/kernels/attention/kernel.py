@@ -31,7 +31,7 @@ from dse.kernels.attention.workload import PARAMETERS, AttentionWorkload
 from dse.kernels.gemm.array import run_array
 from dse.kernels.shared import activity, bus_rule
 from dse.kernels.shared.jit import for_each
-from dse.kernels.softmax.accuracy import DEFAULT_BOUND
+from dse.kernels.softmax.accuracy import default_bound
 from dse.kernels.softmax.data import USUAL_WHOLE_BITS
 from dse.kernels.softmax.geometry import ARITHMETIC, Arithmetics
 from dse.kernels.softmax.reference import probabilities
@@ -73,8 +73,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         self._arithmetics = Arithmetics(self._whole_bits, workload.tokens, platform.device.family)
 
     def implied(self, bounded: set[str]) -> list[str]:
-        stated = bounded & {metric.name for metric in accuracy.METRICS}
-        return [] if stated else [f"score_error <= {DEFAULT_BOUND}"]
+        return default_bound("score_error", accuracy.METRICS, bounded)
 
     def geometry(self, designs: Columns | Params) -> Geometry:
         return Geometry(self.workload, self._arithmetics, self.platform, designs)

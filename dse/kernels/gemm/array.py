@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dse.kernels.gemm.core import Shape
 from dse.kernels.gemm.sim import Schedule
+from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, inlined
 
 FEED_TO_PE = 4  # cycles from an operand's address to the first PE's register
@@ -29,7 +30,7 @@ M0, N0, ROWS, COLS, K, FIRST, LAST, BLOCK = range(8)
 def _feed(
     feed: NDArray[np.int64], step: Any, shape: Shape, block: int, k: int, padded: int
 ) -> None:
-    across = -(-step.n // shape.cols)
+    across = ceil_div(step.n, shape.cols)
     row, col = block // across * shape.rows, block % across * shape.cols
     feed[M0], feed[ROWS] = step.m0 + row, min(shape.rows, step.m - row)
     feed[N0], feed[COLS] = step.n0 + col, min(shape.cols, step.n - col)
@@ -64,7 +65,7 @@ def _run(
         feed[K], feed[FIRST], feed[LAST], feed[BLOCK] = -1, 0, 0, 0
         if index < len(steps) and now >= steps[index].started:
             step = steps[index]
-            padded = -(-step.k // shape.group) * shape.group
+            padded = ceil_div(step.k, shape.group) * shape.group
             if k != padded - shape.group or now >= gate:
                 _feed(feed, step, shape, block, k, padded)
                 feed[BLOCK] = blocks_fed + 1

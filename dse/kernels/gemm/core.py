@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dse.kernels.gemm.geometry import Core
 from dse.kernels.shared import movers
+from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import inlined, record
 
 NEVER = 1 << 62
@@ -88,8 +89,8 @@ def advance(
         core.end, core.computed = NEVER, core.computed + 1
     step, tile_mask = steps[core.computed & len(steps) - 1], len(tiles) - 1
     if core.gate <= now and (tile_room or step.k0):
-        period = max(-(-step.k // shape.group) * shape.group, shape.block_gap)
-        blocks = -(-step.m // shape.rows) * -(-step.n // shape.cols)
+        period = max(ceil_div(step.k, shape.group) * shape.group, shape.block_gap)
+        blocks = ceil_div(step.m, shape.rows) * ceil_div(step.n, shape.cols)
         core.last_gate = now + (blocks - 1) * period
         core.gate, core.end = NEVER, core.last_gate + shape.group - 1
         core.free = core.end - shape.free_lead

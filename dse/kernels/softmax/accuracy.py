@@ -1,11 +1,12 @@
 """How far probabilities are from float64's."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.metrics import ERRORS, error_metric
+from dse.core.metrics import ERRORS, Metric, error_metric
 
 METRICS = (
     *ERRORS,
@@ -13,6 +14,12 @@ METRICS = (
     error_metric("argmax_agreement", "Arg-max agreement", "share of rows with the same top", -1),
 )
 DEFAULT_BOUND = 0.01
+
+
+def default_bound(name: str, errors: Iterable[Metric], bounded: set[str]) -> list[str]:
+    """On the metric of that name, unless the spec bounds one of the errors itself."""
+    stated = bounded & {metric.name for metric in errors}
+    return [] if stated else [f"{name} <= {DEFAULT_BOUND}"]
 
 
 def errors(found: NDArray[Any], truth: NDArray[Any]) -> list[float]:

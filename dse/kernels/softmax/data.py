@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dse.core.errors import SpecError, under
 from dse.core.formats import finite, numeric
 from dse.kernels.shared.arrays import read_array, repeated, vit_heads
-from dse.kernels.softmax.workload import MAX_LOGITS, SoftmaxWorkload
+from dse.kernels.softmax.workload import MAX_LENGTH, MAX_LOGITS, SoftmaxWorkload
 
 # With its sign. The sample stays within ±32, but other heads of the same model reach 101.
 USUAL_WHOLE_BITS = 8
@@ -27,7 +27,8 @@ def as_rows(given: Any) -> NDArray[np.float64]:
 
 def logits(workload: SoftmaxWorkload) -> NDArray[np.float64]:
     if workload.data is None:
-        q, k = (vit_heads()[name].astype(float) for name in "qk")
+        heads = vit_heads()
+        q, k = (heads[name].astype(float) for name in "qk")
         sample = as_rows(q @ k.transpose(0, 2, 1) / math.sqrt(q.shape[-1]))
         rows, length = workload.rows or len(sample), workload.length or sample.shape[1]
         if rows * length > MAX_LOGITS:
@@ -37,8 +38,8 @@ def logits(workload: SoftmaxWorkload) -> NDArray[np.float64]:
         x = as_rows(read_array(workload.data))
         if (workload.rows or len(x), workload.length or x.shape[1]) != x.shape:
             raise SpecError(f"has {len(x)} rows of {x.shape[1]}; leave `rows` and `length` out")
-        if x.shape[1] > 1 << 15:
-            raise SpecError(f"its rows have {x.shape[1]:,} values, and stop at {1 << 15:,}")
+        if x.shape[1] > MAX_LENGTH:
+            raise SpecError(f"its rows have {x.shape[1]:,} values, and stop at {MAX_LENGTH:,}")
     return x
 
 

@@ -62,8 +62,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         self._measured = cache(self._measure)
 
     def implied(self, bounded: set[str]) -> list[str]:
-        stated = bounded & {metric.name for metric in accuracy.METRICS}
-        return [] if stated else [f"max_error <= {accuracy.DEFAULT_BOUND}"]
+        return accuracy.default_bound("max_error", accuracy.METRICS, bounded)
 
     def geometry(self, designs: Columns | Params) -> Geometry:
         return Geometry(self._arithmetics, self.platform, designs)

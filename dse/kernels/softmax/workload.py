@@ -12,8 +12,9 @@ from dse.kernels.shared.arrays import ArrayFile
 EXPS = ("taylor", "base2", "table", "ibert", "shiftmax")
 NORMALIZERS = ("none", "max", "online")
 MAX_LOGITS = 1 << 26
+MAX_LENGTH = 1 << 15
 
-Length = Annotated[Count, Field(le=1 << 15)]
+Length = Annotated[Count, Field(le=MAX_LENGTH)]
 
 
 class SoftmaxWorkload(Section):

@@ -17,8 +17,8 @@ _REPLAY = record("in_beats", "out_beats", "stored", "played", "blocks", "issued"
 def _run(
     plan: Any, walker: Any, r: Any, results: Any, replay: Any, until: int, activity: NDArray[Any]
 ) -> int:
-    to_send = plan.z_size * plan.y_size * -(-plan.x_size // plan.par)
-    to_receive = walker.z_size * walker.y_size * -(-walker.x_size // plan.par)
+    to_send = plan.z_size * plan.y_size * ceil_div(plan.x_size, plan.par)
+    to_receive = walker.z_size * walker.y_size * ceil_div(walker.x_size, plan.par)
     shift = plan.x_trail % plan.par
     spills = shift > 0 and shift + (walker.x_size - 1) % plan.par < plan.par
     waiting = leaving = spilling = 0
