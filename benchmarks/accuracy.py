@@ -50,7 +50,18 @@ def attention(rng):
     }
 
 
-WORKLOADS = {"gemm": gemm, "stencil": stencil, "softmax": softmax, "attention": attention}
+def aie(rng):
+    workload = {axis: int(between(rng, 8, 2048)) for axis in "mkn"}
+    return workload | {"dtype": str(rng.choice(["int8", "int16", "float32"]))}
+
+
+WORKLOADS = {
+    "aie": aie,
+    "gemm": gemm,
+    "stencil": stencil,
+    "softmax": softmax,
+    "attention": attention,
+}
 # Few arithmetics, since each has its error estimated and none bears on this.
 NARROW = {
     "space": {"exp": "base2", "degree": 2, "table_bits": 5, "in_bits": 16, "out_bits": [8, 12]}
@@ -59,6 +70,10 @@ NARROW = {
 
 def random_problem(rng, kernel, device, **spec):
     workload = WORKLOADS[kernel](rng)
+    if kernel == "aie":
+        grids = {f"grid_{axis}": [1, 2, 3, 4, 6, 8] for axis in "mkn"}
+        device = str(rng.choice(["vc1902", "ve2802", "2ve3858"]))
+        return dse.Problem(kernel=kernel, device=device, workload=workload, space=grids)
     spec |= NARROW if kernel in ("softmax", "attention") else {}
     memory = {"latency": int(between(rng, 1, 200)), "gb_per_s": between(rng, 0.2, 20)}
     memory = "ideal" if rng.random() < 0.2 else memory
@@ -82,7 +97,7 @@ def cycles(rng, kernel, problems):
 
 def resources(rng, kernel, designs):
     small = ["dsp <= 200"] + ["lut <= 20000"] * (kernel != "gemm")
-    for device in DEVICES[:3] if designs else ():
+    for device in DEVICES[:3] if designs and kernel != "aie" else ():
         pairs = []
         for index in range(designs):
             [design] = random_problem(rng, kernel, device, constraints=small).sample(1, seed=index)

@@ -177,6 +177,15 @@ def attention():
         against_verilator(f"  {problem.design()}", problem.design())
 
 
+def engines():
+    layer = CONFIG.with_name("aie_vit_layer.yaml")
+    print(f"search {layer.name}: {seconds(lambda: dse.load(layer).search(), repeats=2):.1f} s")
+    grid = {f"grid_{axis}": range(1, 11) for axis in "mkn"}
+    grid |= {f"tile_{axis}": range(8, 88, 8) for axis in "mkn"}
+    print(f"aie sweep: {1 / seconds(lambda: dse.load(layer).sweep(**grid)):.1f} M designs/s")
+    screen_rate("that grid", lambda: dse.load(layer).replace(space=grid | {"mmul": "4x8x8"}))
+
+
 def explorer():
     """From a slider's new value to the page's last update being sent."""
     start = time.perf_counter()
@@ -208,6 +217,7 @@ if __name__ == "__main__":
         "gemm": lambda: simulation(python),
         "stencil": stencils,
         "attention": attention,
+        "aie": engines,
     }
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for name in arguments.parts or parts:

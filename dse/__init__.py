@@ -1,4 +1,4 @@
-"""Design-space exploration for FPGA accelerators."""
+"""Design-space exploration for FPGA and AI Engine accelerators."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

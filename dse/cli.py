@@ -12,7 +12,7 @@ import dse
 from dse.core.errors import DseError, SpecError, message
 
 app = typer.Typer(
-    help="Design-space exploration for FPGA accelerators.\n\n"
+    help="Design-space exploration for FPGA and AI Engine accelerators.\n\n"
     "Exit status: 0 done, 1 a check failed or no design is feasible, 2 bad input.",
     add_completion=False,
     no_args_is_help=True,
@@ -93,7 +93,8 @@ def evaluate(
         found = {"params": design.params, "metrics": dict(metrics), "fidelity": metrics.fidelity}
         print(json.dumps(found, indent=2))
     else:
-        print(design, metrics, *(f"It misses {miss}" for miss in design.misses(fidelity)), sep="\n")
+        misses = (f"It misses {miss}" for miss in design.misses(fidelity))
+        print(design, metrics, *misses, *design.task.kernel.caveats(design.params), sep="\n")
 
 
 @app.command()

@@ -17,7 +17,7 @@ def test_run_searches_exports_and_verifies(cli, spec, tmp_path):
     done = cli("run", "s.yaml")
     assert done.returncode == 0
     assert "Pareto front" in done.stdout
-    assert "equal to NumPy's" in done.stdout
+    assert "equals NumPy's" in done.stdout
     assert "trials:" in done.stderr
     folder = tmp_path / "results/s"
     assert {"spec.yaml", "study.log", "trials.csv", "front.csv"} <= {

@@ -17,7 +17,8 @@ def test_it_is_stored_clean_and_runs(path, tmp_path):
     NotebookClient(notebook, store_widget_state=False).execute(cwd=tmp_path / "notebooks")
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert outputs
-    assert not [output for output in outputs if output.get("name") == "stderr"]
+    warnings = "".join(output["text"] for output in outputs if output.get("name") == "stderr")
+    assert not [line for line in warnings.splitlines() if "front is approximate" not in line]
 
 
 def test_the_users_edits_are_kept(tmp_path):

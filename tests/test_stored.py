@@ -1,4 +1,4 @@
-"""Folders that release 0.1.0 wrote. Every later release must open them whole."""
+"""Folders that earlier releases wrote. Every later release must open them whole."""
 
 import shutil
 from pathlib import Path
@@ -26,3 +26,8 @@ def test_a_stored_export_still_verifies(tmp_path):
     shutil.unpack_archive(STORED / "gemm_export.zip", tmp_path)
     checks = dse.verify(tmp_path / "gemm_export").checks
     assert [check.cycles for check in checks] == [327, 2476, 888]
+
+
+def test_a_stored_graph_still_verifies(tmp_path):
+    shutil.unpack_archive(STORED / "aie_export.zip", tmp_path)
+    assert len(dse.verify(tmp_path).checks) == 3

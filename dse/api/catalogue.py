@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dse.core.devices import RESOURCES, devices
+from dse.core.devices import Fpga, devices
 from dse.core.spec import FORMAT
 from dse.kernels import find_kernel, kernel_names
 
@@ -10,23 +10,27 @@ _STARTER = """\
 # {summary}. `dse list` shows every parameter, metric and device.
 format: {format}
 kernel: {name}
-device: kv260
-# clock_mhz: 250                         # the clock and the memory default to the device's
-# memory: {{latency: 40, gb_per_s: 4.8}}   # or: ideal
-
+device: {device.name}
+# clock_mhz: {device.clock_mhz:g}   # by default, the device's
+{memory}
 {starter}
 minimize: [{objectives}]   # and/or maximize
-constraints: ["lut <= 70%"]         # fitting the device always applies
+constraints: ["{resource} <= 70%"]   # fitting the device always applies
 
 search: {{sampler: guided, fidelity: sim, trials: 300, seed: 0}}
-export: {{pick: knee}}                # or an objective's name
+export: {{pick: knee}}   # or an objective's name
 """
+_MEMORY = "# memory: {{latency: {0.latency}, gb_per_s: {0.gb_per_s:g}}}   # likewise; or: ideal\n"
 
 
 def starter(kernel: str) -> str:
     """A commented spec to begin from."""
     found = find_kernel(kernel)
+    device = devices()[found.starter_device]
     return _STARTER.format(
+        device=device,
+        memory=_MEMORY.format(device) if isinstance(device, Fpga) else "",
+        resource=next(iter(device.capacities)),
         summary=found.summary,
         format=FORMAT,
         name=found.name,
@@ -38,7 +42,9 @@ def starter(kernel: str) -> str:
 def catalogue() -> dict[str, list[dict[str, Any]]]:
     """Tables, by title, of the kernels with their parameters and metrics, and of the devices."""
     kernels = [find_kernel(name) for name in kernel_names()]
-    tables = {"Kernels": [{"kernel": k.name, "what it is": k.summary} for k in kernels]}
+    tables: dict[str, list[dict[str, Any]]] = {
+        "Kernels": [{"kernel": k.name, "what it is": k.summary} for k in kernels]
+    }
     for kernel in kernels:
         tables[f"Parameters of {kernel.name}"] = [
             {"parameter": p.name, "values": p.legal, "meaning": p.doc} for p in kernel.parameters
@@ -46,9 +52,10 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         tables[f"Metrics of {kernel.name}"] = [
             {"metric": metric.name, "meaning": metric.doc} for metric in kernel.metrics
         ]
-    shown = (*RESOURCES, "clock_mhz", "port_bits", "gb_per_s", "latency")
-    tables["Devices"] = [
-        {"device": name} | {field: getattr(device, field) for field in shown}
-        for name, device in devices().items()
-    ]
+    for name, device in devices().items():
+        is_fpga = isinstance(device, Fpga)
+        shown = ("port_bits", "gb_per_s", "latency") if is_fpga else ("rows", "family")
+        row = {"device": name, **device.capacities, "clock_mhz": device.clock_mhz}
+        rows = tables.setdefault("FPGA devices" if is_fpga else "AI Engine devices", [])
+        rows.append(row | {field: getattr(device, field) for field in shown})
     return tables

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from dse.core import html
-from dse.core.devices import RESOURCES
 from dse.core.html import tag
 from dse.core.metrics import Metric, Metrics, settings, show
+from dse.core.space import Params
 from dse.core.task import Task, even_step
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def heading(task: Task) -> str:
 
 
 def workload(task: Task) -> str:
-    memory = task.platform.memory if task.interface == "memory" else f"the {task.interface} shell"
+    memory = task.platform.memory if task.interface == "memory" else f"{task.interface} interface"
     return f"{task.brief_workload()}; {task.platform.clock_mhz:g} MHz; {memory}"
 
 
@@ -59,11 +59,16 @@ def tiles(design: "Design") -> Markup:
     for name, metric in task.metrics.items():
         if name not in metrics or name == "macs" or (name == "uram" and not metrics[name]):
             continue
-        if name in RESOURCES:
-            resources.append(_tile(metric, metrics, getattr(task.platform.device, name)))
+        if name in task.platform.device.capacities:
+            resources.append(_tile(metric, metrics, task.platform.device.capacities[name]))
         else:
             (errors if metric.numeric else timing).append(_tile(metric, metrics, None))
-    return Markup().join(tag("div", *row, kind="tiles") for row in rows if row)
+    shown = Markup().join(tag("div", *row, kind="tiles") for row in rows if row)
+    return shown + caveats(task, design.params)
+
+
+def caveats(task: Task, params: Params | None = None) -> Markup:
+    return Markup().join(map(html.note, task.kernel.caveats(params)))
 
 
 def fit(design: "Design", remark: str = "") -> Markup:
@@ -95,7 +100,9 @@ def problem_card(problem: "Problem") -> str:
         for p in task.kernel.parameters
     )
     title = f"{heading(task)}: {problem.size:,} designs"
-    return html.card(title, html.note(workload(task)), html.table(rows), tag("p", goals(task)))
+    return html.card(
+        title, html.note(workload(task)), html.table(rows), tag("p", goals(task)), caveats(task)
+    )
 
 
 def design_card(design: "Design") -> str:

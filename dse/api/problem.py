@@ -99,7 +99,7 @@ class Problem:
         points = self._feasible_points(count, seed)
         return [Design(self.task, self.task.space.params(point)) for point in points]
 
-    def _feasible_points(self, count: int, seed: int) -> Any:
+    def _feasible_points(self, count: int, seed: int, most_drawn: int = _MAX_SAMPLED) -> Any:
         with under("count"):
             if (count := whole_number(count)) < 1:
                 raise SpecError(f"must be at least 1, not {count}")
@@ -108,7 +108,7 @@ class Problem:
             points = self.task.space.random(drawn, np.random.default_rng(seed))
             parts = np.array_split(points, -(-len(points) // BLOCK))
             points = np.vstack([part[model_at(self.task, part)["feasible"]] for part in parts])
-            if len(points) >= count or drawn >= min(self.size, _MAX_SAMPLED):
+            if len(points) >= count or drawn >= min(self.size, most_drawn):
                 break
             drawn *= 8
         if len(points) == 0 and len(points := self._screened(quiet).points) == 0:
@@ -118,7 +118,7 @@ class Problem:
     def cloud(self) -> "pd.DataFrame":
         """The model's metrics for a random sample of the feasible designs."""
         if self._cloud is None:
-            points = self._feasible_points(_CLOUD, seed=0)
+            points = self._feasible_points(_CLOUD, seed=0, most_drawn=32 * _CLOUD)
             self._cloud = model_table(self.task, [self.task.space.columns(points)])
         return self._cloud.copy()
 

@@ -76,7 +76,10 @@ class Result:
         count = min(rows or len(front), len(front))
         spread = front.index[np.linspace(0, len(front) - 1, count).round().astype(int)]
         varied = [name for name in task.space.values if name not in task.space.fixed]
-        metrics = [*task.objectives, *(name for name in ("lut", "bound") if name in front)]
+        metrics = [
+            *task.objectives,
+            *(name for name in ("lut", "bound", "calibration") if name in front),
+        ]
         shown = front.index.isin([self.picked(), *spread])
         return front.loc[shown, [*varied, *dict.fromkeys(metrics)]]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import RESOURCES, Platform
+from dse.core.devices import Platform
 from dse.core.errors import SpecError, choose
 from dse.core.metrics import Metric
 
@@ -45,7 +45,9 @@ class Constraint:
         return np.where(self.holds(value), 0.0, np.maximum(miss, 1e-9))
 
 
-def parse_constraint(text: str, metrics: Mapping[str, Metric], platform: Platform) -> Constraint:
+def parse_constraint(
+    text: str, metrics: Mapping[str, Metric], platform: Platform[Any]
+) -> Constraint:
     if not (match := _FORM.fullmatch(text.strip())):
         raise SpecError(f"{text!r} is not like 'lut <= 70%' or 'latency_us < 500'")
     name, sign, limit, percent = match.groups()
@@ -61,17 +63,17 @@ def parse_constraint(text: str, metrics: Mapping[str, Metric], platform: Platfor
     if not np.isfinite(number):
         raise SpecError(f"{limit!r} is not a number; write it like 1500, 1_500 or 1.5e3")
     if percent:
-        wholes = {name: getattr(platform.device, name) for name in RESOURCES} | {"utilization": 1}
+        wholes = platform.device.capacities | {"utilization": 1}
         if name not in wholes:
             raise SpecError(f"{name} cannot be a percentage; only {', '.join(wholes)} can")
         number = number * wholes[name] / 100
     return Constraint(text, name, sign, number)
 
 
-def device_limits(platform: Platform) -> list[Constraint]:
+def device_limits(platform: Platform[Any]) -> list[Constraint]:
     """A design must fit the device and, where its Fmax is known, meet the clock."""
     device, clock = platform.device, platform.clock_mhz
-    capacities = {name: getattr(device, name) for name in RESOURCES}
+    capacities = device.capacities
     return [
         *(Constraint(f"{n} <= {c} ({device.name})", n, "<=", c) for n, c in capacities.items()),
         Constraint(f"fmax_mhz >= {clock:g} (the clock)", "fmax_mhz", ">=", clock),

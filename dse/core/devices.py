@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Generic, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
+from typing_extensions import TypeVar
 
-from dse.core.errors import choose
+from dse.core.errors import SpecError, choose
 from dse.core.schema import Count, Positive, Section, Whole, one_of
 from dse.core.yaml_file import YamlFile
 
 RESOURCES = ("lut", "ff", "dsp", "bram", "uram")
+ENGINE_FAMILIES = ("aie", "aie-ml", "aie-mlv2")
+PL_CHANNELS = {"in": 8, "out": 6}  # of 64 bits, in each column
 MAX_LATENCY = 10_000
 # Bandwidth is metered in whole fractions of a bus word, so that Python and C++ agree exactly.
 WORD = 1 << 20
@@ -25,8 +28,22 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
 
 class Device(Section):
+    kind: ClassVar[str]
+
     name: Name = "custom"
     part: Name
+    family: str
+    clock_mhz: Clock
+
+    @property
+    def capacities(self) -> dict[str, int]:
+        """The most that it has of each metric."""
+        raise NotImplementedError
+
+
+class Fpga(Device):
+    kind = "an FPGA"
+
     family: Annotated[str, one_of("family", "xc7", "xcup", "ecp5", "ice40")]
     lut: Count
     ff: Count
@@ -39,26 +56,73 @@ class Device(Section):
     gb_per_s: Bandwidth = 1.6
     address_bits: Annotated[Count, Field(ge=32, le=64)] = 32
 
+    @property
+    def capacities(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in RESOURCES}
+
+
+class EngineArray(Device):
+    """AI Engine tiles. The `pl_columns` from `pl_start` on have streams to programmable logic."""
+
+    kind = "an AI Engine array"
+
+    family: Annotated[str, one_of("family", *ENGINE_FAMILIES)]
+    columns: Annotated[Count, Field(le=256)]
+    rows: Annotated[Count, Field(le=16)]
+    pl_start: Whole
+    pl_columns: Count
+    clock_mhz: Clock = 1250
+
+    @model_validator(mode="after")
+    def _pl_is_inside(self) -> Self:
+        if self.pl_start + self.pl_columns > self.columns:
+            raise SpecError(f"reach beyond the array's {self.columns} columns", ("pl_columns",))
+        return self
+
+    @property
+    def capacities(self) -> dict[str, int]:
+        return {
+            "aie_tiles": self.columns * self.rows,
+            "tile_bytes": 32_768 if self.family == "aie" else 65_536,
+            "columns": self.columns,
+            "channels_in": PL_CHANNELS["in"] * self.pl_columns,
+            "channels_out": PL_CHANNELS["out"] * self.pl_columns,
+        }
+
+
+def _described(fields: dict[Any, Any]) -> Device:
+    family = {str(key).lower(): value for key, value in fields.items()}.get("family")
+    return (EngineArray if str(family).lower() in ENGINE_FAMILIES else Fpga).parse(fields)
+
 
 @cache
 def devices() -> dict[str, Device]:
     table = YamlFile.read(Path(__file__).with_suffix(".yaml")).data
-    return {name: Device.parse({"name": name, **fields}) for name, fields in table.items()}
+    return {name: _described({"name": name, **fields}) for name, fields in table.items()}
+
+
+def devices_like(kind: type[Device]) -> list[str]:
+    return [name for name, device in devices().items() if isinstance(device, kind)]
 
 
 def find_device(given: Any) -> Device:
     """The device of that name, or the one that a mapping describes."""
-    if isinstance(given, dict | Device):
-        return Device.parse(given)
+    if isinstance(given, Device):
+        return given
+    if isinstance(given, dict):
+        return _described(given)
     return devices()[choose("device", given, devices())]
 
 
+DeviceType = TypeVar("DeviceType", bound=Device, default=Fpga)
+
+
 @dataclass(frozen=True)
-class Platform:
-    device: Device
+class Platform(Generic[DeviceType]):
+    device: DeviceType
     clock_mhz: float
-    latency: int
-    gb_per_s: float | None  # None: ideal memory
+    latency: int = 1
+    gb_per_s: float | None = None  # None: ideal memory
 
     def rate(self, bus_bits: Any) -> Any:
         """What memory moves in a cycle, reads and writes together, in 1/WORD of a bus word."""

@@ -33,3 +33,12 @@ ecp5-85f:
 ice40-up5k:
   {part: ice40-up5k-sg48, family: ice40, lut: 5280, ff: 5280, dsp: 8, bram: 30,
    clock_mhz: 24, latency: 2, port_bits: 32, gb_per_s: 0.096}
+vc1902:
+  {part: xcvc1902-vsva2197-2MP-e-S, family: aie, columns: 50, rows: 8, pl_start: 6, pl_columns: 39,
+   clock_mhz: 1250}
+ve2802:
+  {part: xcve2802-vsvh1760-2MP-e-S, family: aie-ml, columns: 38, rows: 8, pl_start: 5,
+   pl_columns: 28, clock_mhz: 1250}
+2ve3858:
+  {part: xc2ve3858-ssva2112-2MP-e-S, family: aie-mlv2, columns: 36, rows: 4, pl_start: 4,
+   pl_columns: 24, clock_mhz: 1050}

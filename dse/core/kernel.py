@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from numpy.typing import NDArray
+from typing_extensions import TypeVar
 
-from dse.core.devices import Platform
+from dse.core.devices import Device, DeviceType, EngineArray, Fpga, Platform
+from dse.core.graph import Graph, Streams
 from dse.core.hardware import Case, Hardware, Job
 from dse.core.metrics import Metric
 from dse.core.schema import Section
@@ -58,27 +60,39 @@ class View:
     start: int = 0  # a cycle that is worth seeing first
 
 
-class Kernel(ABC, Generic[Workload]):
+class Kernel(ABC, Generic[Workload, DeviceType]):
     """A family of designs, for one workload on one platform. This much makes it searchable."""
 
     name: ClassVar[str]
     summary: ClassVar[str]
     version: ClassVar[int]  # raised when any figure changes, so that old trials are not reused
     workload_type: type[Workload]
+    device_type: ClassVar[type[Device]] = Fpga
     parameters: ClassVar[tuple[Parameter, ...]]
     metrics: ClassVar[tuple[Metric, ...]]
     objectives: ClassVar[tuple[str, ...]]  # minimised when the spec names none
     starter: ClassVar[str]  # the `workload` and `space` of `dse init`
+    starter_device: ClassVar[str] = "kv260"
     fidelities: ClassVar[tuple[str, ...]] = ("model",)
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
-    interfaces: ClassVar[tuple[str, ...]] = ("memory",)
+    interfaces: ClassVar[tuple[str, ...]] = ("memory",)  # the first is the default
     targets: ClassVar[tuple[str, ...]] = ()  # the first is the default
     arithmetic: ClassVar[tuple[str, ...]] = ()  # the parameters that decide its errors
     advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
     views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows
 
-    def __init__(self, workload: Workload, platform: Platform, interface: str = "memory") -> None:
+    def __init__(
+        self, workload: Workload, platform: Platform[DeviceType], interface: str = "memory"
+    ) -> None:
         self.workload, self.platform, self.interface = workload, platform, interface
+
+    def described(self, metric: Metric) -> Metric:
+        """The metric as it is shown for this workload and device."""
+        return metric
+
+    def caveats(self, params: Params | None = None) -> list[str]:
+        """What to know before trusting the figures, of all designs or of one."""
+        return []
 
     def implied(self, bounded: set[str]) -> list[str]:
         """Constraints that apply unless the spec's own, on the `bounded` metrics, replace them."""
@@ -115,7 +129,7 @@ class Kernel(ABC, Generic[Workload]):
         raise KeyError(name)
 
 
-class SimulatedKernel(Kernel[Workload]):
+class SimulatedKernel(Kernel[Workload, DeviceType]):
     """A kernel with a cycle-accurate, bit-exact simulation."""
 
     fidelities: ClassVar[tuple[str, ...]] = ("model", "sim")
@@ -159,3 +173,18 @@ class RtlKernel(SimulatedKernel[Workload]):
     @abstractmethod
     def cases(self, params: Params) -> list[Case]:
         """The export's test vectors: the workload or a part of it, then the corner cases."""
+
+
+class GraphKernel(SimulatedKernel[Workload, EngineArray]):
+    """A kernel with AI Engine code, which gives it the ADF export."""
+
+    device_type = EngineArray
+    interfaces: ClassVar[tuple[str, ...]] = ("stream",)
+    targets: ClassVar[tuple[str, ...]] = ("adf",)
+
+    @abstractmethod
+    def graph(self, params: Params) -> Graph: ...
+
+    @abstractmethod
+    def cases(self, params: Params) -> list[Streams]:
+        """The export's test vectors, which all take the same number of iterations."""

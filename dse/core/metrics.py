@@ -21,10 +21,12 @@ class Metric:
     words: tuple[str, ...] = ()
     sign: int = 1  # 1 if less is better, -1 if more is, and 0 if neither
     numeric: bool = False  # it depends only on the kernel's `arithmetic` parameters
+    remark: str = ""  # shown wherever its title is
 
     @property
     def title(self) -> str:
-        return f"{self.label} ({self.unit})" if self.unit else self.label
+        notes = ", ".join(filter(None, [self.unit, self.remark]))
+        return f"{self.label} ({notes})" if notes else self.label
 
     def readable(self, column: NDArray[Any]) -> NDArray[Any]:
         """A column of the model, as users see it."""

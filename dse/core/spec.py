@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from dse.core.devices import Bandwidth, Clock, Device, Latency, Platform, find_device
-from dse.core.errors import choose
+from dse.core.devices import Bandwidth, Clock, Device, Fpga, Latency, Platform, find_device
+from dse.core.errors import SpecError, choose
 from dse.core.metrics import FIDELITIES
 from dse.core.schema import Count, Positive, Section, Whole, Words, one_of
 
 FORMAT = 1
+TARGETS = ("verilog", "adf")
 SAMPLERS = ("guided", "tpe", "nsga2", "random")
 
 
@@ -42,7 +43,7 @@ class Spec(Section):
     device: Annotated[Device, BeforeValidator(find_device)]
     clock_mhz: Clock | None = None
     memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
-    interface: str = "memory"
+    interface: str | None = None
     workload: Any  # the kernel's to check
     space: dict[Any, Any] = Field(default_factory=dict)
     minimize: Words = Field(default_factory=list)
@@ -51,11 +52,15 @@ class Spec(Section):
     search: Search = Search()
     export: Export = Export()
 
-    def platform(self) -> Platform:
+    def platform(self) -> Platform[Any]:
         device, memory = self.device, self.memory
         clock_mhz = self.clock_mhz or device.clock_mhz
         if isinstance(memory, str):
-            return Platform(device, clock_mhz, latency=1, gb_per_s=None)
+            return Platform(device, clock_mhz)
+        if not isinstance(device, Fpga):
+            if memory != Memory():
+                raise SpecError(f"{device.name} has only streams, which never wait", ("memory",))
+            return Platform(device, clock_mhz)
         return Platform(
             device, clock_mhz, memory.latency or device.latency, memory.gb_per_s or device.gb_per_s
         )

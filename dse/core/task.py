@@ -1,6 +1,6 @@
 """A spec checked against its kernel, with every default filled in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,26 +11,30 @@ from numpy.typing import NDArray
 
 from dse.core import yaml_file
 from dse.core.constraints import device_limits, parse_constraint
-from dse.core.devices import devices
+from dse.core.devices import devices, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
 from dse.core.kernel import Kernel
-from dse.core.metrics import FMAX, settings, show
+from dse.core.metrics import FIDELITIES, FMAX, settings, show
 from dse.core.space import Columns, Params, Space, as_columns, read_values, shape_of
-from dse.core.spec import Spec
+from dse.core.spec import TARGETS, Spec
 
 
 class Task:
-    def __init__(self, spec: Spec, kernel_type: type[Kernel[Any]], folder: Path) -> None:
+    def __init__(self, spec: Spec, kernel_type: type[Kernel[Any, Any]], folder: Path) -> None:
         self.spec, self.folder = spec, folder
+        if not isinstance(spec.device, kind := kernel_type.device_type):
+            cause = f"{kernel_type.name} needs {kind.kind}, which {spec.device.name} is not"
+            raise SpecError(f"{cause}; choose from {', '.join(devices_like(kind))}", ("device",))
         self.platform = spec.platform()
         with under("interface"):
             name = f"{kernel_type.name} interface"
-            self.interface = choose(name, spec.interface, kernel_type.interfaces)
+            interfaces = kernel_type.interfaces
+            self.interface = choose(name, spec.interface or interfaces[0], interfaces)
         with under("workload"):
             workload = kernel_type.workload_type.parse(spec.workload, folder)
         self.kernel = kernel = kernel_type(workload, self.platform, self.interface)
-        self.metrics = {metric.name: metric for metric in kernel.metrics}
+        self.metrics = {metric.name: kernel.described(metric) for metric in kernel.metrics}
         with under("search", "fidelity"):
             self.fidelity(spec.search.fidelity)
         with under("space"):
@@ -78,10 +82,16 @@ class Task:
             raise SpecError(f"{metric} is known only with `fidelity: synth` on an ECP5 device")
 
     def fidelity(self, word: str) -> str:
-        return choose(f"{self.kernel.name} fidelity", word, self.kernel.fidelities)
+        return self._offered("fidelity", word, FIDELITIES, self.kernel.fidelities)
 
     def target(self, word: str) -> str:
-        return choose(f"{self.kernel.name} target", word, self.kernel.targets)
+        return self._offered("target", word, TARGETS, self.kernel.targets)
+
+    def _offered(self, kind: str, word: str, known: Iterable[str], own: tuple[str, ...]) -> str:
+        if str(word).strip().lower() in set(known) - set(own):
+            cause = f"the {word} {kind} does not apply to {self.kernel.name}"
+            raise SpecError(f"{cause}, which has {', '.join(own) or 'none'}")
+        return choose(f"{self.kernel.name} {kind}", word, own)
 
     def options(self, name: str, current: Any) -> list[Any]:
         """The values to offer for a parameter: all its choices, or its range in the space."""

@@ -7,11 +7,10 @@ from types import ModuleType
 from dse.core.errors import choose
 from dse.core.metrics import Metrics
 from dse.core.space import Params
+from dse.core.spec import TARGETS
 from dse.core.task import Task
 from dse.export.folder import read_manifest, write_export
 from dse.export.verification import Verification
-
-TARGETS = ("verilog",)
 
 
 def _target(name: str) -> ModuleType:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from dse.core.devices import RESOURCES
 from dse.core.files import cached, digest, write_whole
 from dse.core.kernel import Inputs, Run
 from dse.core.space import Params
@@ -58,7 +57,7 @@ def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, f
                 yosys(commands + ["write_json netlist.json"] * route, folder)
                 cells = json.loads((folder / "stat.json").read_bytes())["design"]
                 found = resources(device.family, cells["num_cells_by_type"])
-                if route and all(found[name] <= getattr(device, name) for name in RESOURCES):
+                if route and all(found[name] <= most for name, most in device.capacities.items()):
                     found["fmax_mhz"] = routed_fmax(folder / "netlist.json", device.part, clock_mhz)
             write_whole(stored, json.dumps(found))
         figures: dict[str, float] = json.loads(stored.read_bytes())

@@ -9,8 +9,9 @@ from dse.core import html
 class Check:
     name: str
     description: str
-    predicted_cycles: int
-    cycles: int
+    predicted_cycles: int | None = None  # None where only function is checked
+    cycles: int | None = None
+    output: str = "equals NumPy's"
 
 
 @dataclass(frozen=True)
@@ -21,24 +22,28 @@ class Verification:
     scope: str  # what this does and does not show
 
     def rows(self) -> list[dict[str, str | int]]:
-        return [
+        rows = (
             {
                 "case": check.name,
                 "what it runs": check.description,
                 "predicted cycles": check.predicted_cycles,
                 "simulated cycles": check.cycles,
-                "output": "equal to NumPy's",
+                "output": check.output,
             }
             for check in self.checks
-        ]
+        )
+        return [{key: value for key, value in row.items() if value is not None} for row in rows]
 
     def _repr_html_(self) -> str:
         return html.card("Verified", html.table(self.rows()), html.note(self.scope))
 
     def __repr__(self) -> str:
-        lines = [
-            f"{check.name} ({check.description}): predicted {check.predicted_cycles:,} cycles, "
-            f"simulated {check.cycles:,}; output equals NumPy's"
-            for check in self.checks
-        ]
+        lines = []
+        for check in self.checks:
+            timing = ""
+            if check.cycles is not None:
+                timing = (
+                    f"predicted {check.predicted_cycles:,} cycles, simulated {check.cycles:,}; "
+                )
+            lines.append(f"{check.name} ({check.description}): {timing}output {check.output}")
         return "\n".join([*lines, self.scope])

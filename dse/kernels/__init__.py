@@ -9,7 +9,7 @@ from dse.core.kernel import Kernel
 _GROUP = "dse.kernels"
 _BUILT_IN = {
     name: EntryPoint(name, f"dse.kernels.{name}:{name.title()}", _GROUP)
-    for name in ("gemm", "stencil", "softmax", "attention")
+    for name in ("gemm", "stencil", "softmax", "attention", "aie")
 }
 
 
@@ -21,8 +21,8 @@ def kernel_names() -> list[str]:
     return list(_registered())
 
 
-def find_kernel(name: str) -> type[Kernel[Any]]:
+def find_kernel(name: str) -> type[Kernel[Any, Any]]:
     # Listing entry points reads every installed package's metadata, so built-ins go first.
     known = _BUILT_IN if name in _BUILT_IN else _registered()
-    kernel_type: type[Kernel[Any]] = known[choose("kernel", name, known)].load()
+    kernel_type: type[Kernel[Any, Any]] = known[choose("kernel", name, known)].load()
     return kernel_type

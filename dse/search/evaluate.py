@@ -40,7 +40,7 @@ def judged(task: Task, metrics: Metrics) -> Metrics:
     )
 
 
-def _rtl(task: Task, kernel: SimulatedKernel[Any], params: Params) -> dict[str, Any]:
+def _rtl(task: Task, kernel: SimulatedKernel[Any, Any], params: Params) -> dict[str, Any]:
     from dse.export.measure import simulate_rtl
 
     inputs = kernel.inputs({})

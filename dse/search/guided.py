@@ -141,8 +141,10 @@ class GuidedSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        params, self._proposal = self.propose(study), None
-        return params or {}
+        return self.propose(study) or {}
+
+    def after_trial(self, *_: Any, **__: Any) -> None:
+        self._proposal = None
 
     def sample_independent(
         self,

@@ -20,7 +20,7 @@ from dse.ui.plot.design import has_roofline
 
 _EVIDENCE = {
     "model": "Estimated by formulas",
-    "sim": "Measured in the cycle-accurate simulation",
+    "sim": "From the cycle-by-cycle simulation",
     "rtl": "Measured by simulating the RTL",
     "synth": "Measured by open-source synthesis, which the vendor's tools will not match exactly",
 }

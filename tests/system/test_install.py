@@ -16,7 +16,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     run(tmp_path / "venv/bin/pip", "install", *tmp_path.glob("dist/*.whl"))
     dse = tmp_path / "venv/bin/dse"
     (tmp_path / "s.yaml").write_text(run(dse, "init", "gemm"))
-    assert "equal to NumPy's" in run(dse, "run", "s.yaml")
+    assert "equals NumPy's" in run(dse, "run", "s.yaml")
     run(dse, "lab", "--version")
     assert (tmp_path / "dse-lab/notebooks/01_quick_start.ipynb").exists()
     assert (tmp_path / "dse-lab/configs/vit_gemm.yaml").exists()

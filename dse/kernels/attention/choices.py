@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.space import Columns
 from dse.kernels.attention.workload import AttentionWorkload
 from dse.kernels.shared import bus_widths
@@ -12,7 +12,7 @@ from dse.kernels.shared.arithmetic import floor_power_of_two
 from dse.kernels.softmax import choices as softmax
 
 
-def ranges(w: AttentionWorkload, device: Device, whole_bits: int) -> dict[str, list[Any]]:
+def ranges(w: AttentionWorkload, device: Fpga, whole_bits: int) -> dict[str, list[Any]]:
     unit = softmax.ranges(w.tokens, whole_bits)
     sides = (2, 4, 6, 8, 10, 11, 12, 13, 16, 18, 20, 22, 25, 32)
     return (
@@ -36,7 +36,7 @@ def ranges(w: AttentionWorkload, device: Device, whole_bits: int) -> dict[str, l
     )
 
 
-def complete(w: AttentionWorkload, device: Device, whole_bits: int, given: Columns) -> Columns:
+def complete(w: AttentionWorkload, device: Fpga, whole_bits: int, given: Columns) -> Columns:
     head_par = given.get("head_par", np.array(1))
     share = np.maximum(device.dsp * 0.8 // ((1 + w.context) * head_par), 1)
     side = np.minimum(floor_power_of_two(np.sqrt(share).astype(np.int64)), min(16, w.tokens))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.formats import Format
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.core.kernel import Inputs
@@ -50,7 +50,7 @@ def shift(g: Geometry, inputs: Inputs) -> int:
     return data.Scales.of(inputs, g.qk_bits).shift(g.units.arithmetic.power_frac)
 
 
-def hardware(g: Geometry, device: Device, inputs: Inputs) -> Hardware:
+def hardware(g: Geometry, device: Fpga, inputs: Inputs) -> Hardware:
     w, a, found = g.workload, g.units.arithmetic, scales(g, inputs)
     longest = max(8 * w.tokens, 8 * w.head_dim, 8 * g.cols, 8 * g.softmax.lanes, 2 * g.rows, 512)
     sizes: dict[str, Any] = {name: getattr(g, name) for name in _SIZES.split()}

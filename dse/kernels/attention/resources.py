@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.kernels.attention.geometry import Geometry, scaler
 from dse.kernels.gemm import resources as gemm
 from dse.kernels.gemm.geometry import Core
@@ -27,7 +27,7 @@ def _product(fabric: Fabric, core: Core, a_in_bytes: Any, b_in_bytes: Any) -> Ar
     return gemm.core(fabric, core, a_in_bytes, b_in_bytes) + drain
 
 
-def estimate(g: Geometry, device: Device) -> Area:
+def estimate(g: Geometry, device: Fpga) -> Area:
     fabric, lanes, address_bits = area.FABRICS[device.family], g.softmax.lanes, device.address_bits
     [scale] = softmax.areas(g.softmax.arithmetics.table(_scaler_cost, g.design, "score_bits"))
     arrays = _product(fabric, g.scores, g.bus_bytes, g.bus_bytes)

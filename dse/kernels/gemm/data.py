@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.errors import SpecError, under, unknown
+from dse.core.errors import SpecError, under
 from dse.core.formats import Format, quantised
 from dse.core.kernel import Inputs
 from dse.kernels.gemm.workload import VIT_SAMPLE, GemmWorkload
-from dse.kernels.shared.arrays import read_arrays, vit_heads
+from dse.kernels.shared.arrays import checked_arrays, read_arrays, vit_heads
 
 _VIT_LAYER = 6
 
@@ -19,17 +19,7 @@ def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
 
 
 def checked(workload: GemmWorkload, given: dict[str, Any]) -> Inputs:
-    for name in given.keys() - {"a", "b"}:
-        raise SpecError(unknown("input", name, "ab"))
-    inputs = {}
-    for name, shape in shapes(workload).items():
-        with under(name):
-            if name not in given:
-                raise SpecError("is missing; give both a and b")
-            inputs[name] = Format.parse(workload.dtype).encode(given[name])
-            if inputs[name].shape != shape:
-                raise SpecError(f"has shape {inputs[name].shape}, but the workload needs {shape}")
-    return inputs
+    return checked_arrays(given, shapes(workload), Format.parse(workload.dtype).encode)
 
 
 def random_inputs(workload: GemmWorkload) -> Inputs:

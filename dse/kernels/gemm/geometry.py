@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared.arithmetic import ceil_div, clog2, floor_power_of_two
 
@@ -18,7 +18,7 @@ class Core:
 
     def __init__(
         self,
-        device: Device,
+        device: Fpga,
         design: Mapping[str, Any],
         bits: tuple[Any, Any, Any, Any],
         port: Any,  # the elements of A that can arrive in a cycle
@@ -60,7 +60,7 @@ class Core:
 class Geometry(Core):
     """The whole engine."""
 
-    def __init__(self, workload: GemmWorkload, device: Device, design: Mapping[str, Any]) -> None:
+    def __init__(self, workload: GemmWorkload, device: Fpga, design: Mapping[str, Any]) -> None:
         self.bus_bytes = design["bus_bits"] // 8
         self.in_bytes, self.out_bytes = workload.operand.itemsize, workload.result.itemsize
         self.bits = 8 * self.in_bytes

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.core.kernel import Inputs
 from dse.kernels import shared
@@ -23,7 +23,7 @@ def core_files() -> dict[str, bytes]:
     return rtl_files(_RTL, "gemm", _CORE)
 
 
-def hardware(workload: GemmWorkload, geometry: Geometry, device: Device) -> Hardware:
+def hardware(workload: GemmWorkload, geometry: Geometry, device: Fpga) -> Hardware:
     g = geometry
     parameters = {name.upper(): int(getattr(g, name)) for name in _SIZES.split()} | {
         **g.parameters(),

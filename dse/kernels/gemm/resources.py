@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.space import Columns
 from dse.kernels.gemm.geometry import STORE_QUEUE, Core, Geometry
 from dse.kernels.shared import area
@@ -55,7 +55,7 @@ def core(fabric: Fabric, g: Core, a_in_bytes: Any, b_in_bytes: Any) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Device) -> Columns:
+def estimate(g: Geometry, device: Fpga) -> Columns:
     fabric, address_bits = area.FABRICS[device.family], device.address_bits
     c_word = g.cols * g.c_bits
     shell = (

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.space import Columns
 
 RTL = Path(__file__).parent / "rtl"
@@ -14,10 +14,10 @@ OUTSTANDING = 32  # read bursts in flight
 BUS_BITS = (32, 64, 128, 256, 512, 1024)
 
 
-def bus_widths(device: Device) -> list[int]:
+def bus_widths(device: Fpga) -> list[int]:
     return [bits for bits in BUS_BITS if bits <= device.port_bits]
 
 
-def bus_rule(designs: Columns, device: Device) -> tuple[Any, str]:
+def bus_rule(designs: Columns, device: Fpga) -> tuple[Any, str]:
     cause = f"bus_bits is wider than the {device.port_bits}-bit memory port of {device.name}"
     return designs["bus_bits"] <= device.port_bits, cause

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
-from dse.core.errors import SpecError
+from dse.core.errors import SpecError, under, unknown
 from dse.core.files import cached, digest, write_whole
 from dse.core.formats import numeric
 from dse.core.kernel import Inputs
@@ -125,6 +126,25 @@ def read_arrays(path: Path) -> Inputs:
             return {name.lower(): archive[name] for name in archive.files}
     except (OSError, ValueError, zipfile.BadZipFile) as error:
         raise SpecError(f"{path.name} is not an .npz file of plain arrays: {error}") from None
+
+
+def checked_arrays(
+    given: Mapping[str, Any],
+    shapes: Mapping[str, tuple[int, ...]],
+    encode: Callable[[Any], NDArray[Any]],
+) -> Inputs:
+    """One array of each of these shapes, in the kernel's own type."""
+    for name in given.keys() - shapes.keys():
+        raise SpecError(unknown("input", name, shapes))
+    inputs = {}
+    for name, shape in shapes.items():
+        with under(name):
+            if name not in given:
+                raise SpecError(f"is missing; give all of {', '.join(shapes)}")
+            inputs[name] = encode(given[name])
+            if inputs[name].shape != shape:
+                raise SpecError(f"has shape {inputs[name].shape}, but the workload needs {shape}")
+    return inputs
 
 
 def vit_heads() -> Inputs:

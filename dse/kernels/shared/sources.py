@@ -24,12 +24,6 @@ def rtl_files(folder: Path, prefix: str, modules: str) -> dict[str, bytes]:
 
 
 def rendered(template: Path, **context: Any) -> dict[str, bytes]:
-    import jinja2
+    from dse.core.templates import Templates
 
-    text = jinja2.Template(
-        template.read_text(encoding="utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return {template.stem: text.render(context).encode()}
+    return Templates(template.parent).render(template.stem, **context)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.formats import Format
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.kernels import shared
@@ -19,7 +19,7 @@ from dse.kernels.softmax.shell import Geometry
 _RTL = Path(__file__).parent / "rtl"
 
 
-def core_files(g: Core, device: Device, **more: int) -> dict[str, bytes]:
+def core_files(g: Core, device: Fpga, **more: int) -> dict[str, bytes]:
     """The `softmax` package, with `more` sizes in it, and the modules of softmax_core."""
     units, fabric = g.units, FABRICS[device.family]
     names = (
@@ -39,7 +39,7 @@ def core_files(g: Core, device: Device, **more: int) -> dict[str, bytes]:
     )
 
 
-def hardware(g: Geometry, device: Device, streams: bool) -> Hardware:
+def hardware(g: Geometry, device: Fpga, streams: bool) -> Hardware:
     units = g.core.units
     length = g.core.arithmetics.length
     lanes = g.core.lanes

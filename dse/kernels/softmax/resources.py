@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.kernels.shared import area
 from dse.kernels.shared.area import Area, Fabric, small_memory
 from dse.kernels.shared.arithmetic import clog2
@@ -63,7 +63,7 @@ def core(fabric: Fabric, g: Core) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Device, streams: bool) -> Area:
+def estimate(g: Geometry, device: Fpga, streams: bool) -> Area:
     fabric, lanes, address_bits = area.FABRICS[device.family], g.core.lanes, device.address_bits
     [power] = areas(g.core.arithmetics.table(_power_cost, g.core.design))
     total = (power + Area(ff=g.in_bits)).times(lanes) + area.fifo(fabric, 2, lanes * g.in_bits + 1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.kernels import shared
 from dse.kernels.shared.area import FABRICS, small_memory
@@ -24,7 +24,7 @@ _MEMORY = f"fifo ram delay widen credit_fifo deep_fifo {shared.MOVERS} span_writ
 _MOST_PASSES = 2**31 - 1
 
 
-def hardware(g: Geometry, rule: Netlist, device: Device) -> Hardware:
+def hardware(g: Geometry, rule: Netlist, device: Fpga) -> Hardware:
     r = g.recipe
     sources = rendered(_RTL / "stencil.sv.j2", **_package(g, rule, device))
     sources |= rtl_files(
@@ -82,7 +82,7 @@ def _most_passes(g: Geometry) -> int:
     return int(_MOST_PASSES if r.cell == r.out and r.shape_after(1) == r.shape else g.passes)
 
 
-def _package(g: Geometry, rule: Netlist, device: Device) -> dict[str, Any]:
+def _package(g: Geometry, rule: Netlist, device: Fpga) -> dict[str, Any]:
     r, first, fabric = g.recipe, 3 - len(g.recipe.shape), FABRICS[device.family]
     indexed = {node.data + first for node in rule.nodes if node.op == "index"}
     axes = {}

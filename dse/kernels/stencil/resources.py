@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dse.core.devices import Device
+from dse.core.devices import Fpga
 from dse.kernels.shared import area
 from dse.kernels.shared.area import Area, Fabric, small_memory
 from dse.kernels.shared.arithmetic import ceil_div, clog2
@@ -116,7 +116,7 @@ def _memory_shell(fabric: Fabric, g: Geometry, address_bits: int) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Device, cost: Callable[[Netlist], Area]) -> Area:
+def estimate(g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
     """`cost` gives that of the rule for one cell."""
     fabric = area.FABRICS[device.family]
     rule = Area(

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from dse.core import html
-from dse.core.devices import devices
+from dse.core.devices import devices_like
 from dse.core.errors import SpecError
 from dse.core.metrics import show
 from dse.core.space import Parameter
@@ -19,7 +19,7 @@ class Controls(widgets.VBox):  # type: ignore[misc]
     def __init__(self, state: State) -> None:
         self._state, self._following = state, False
         own = state.task.platform.device.name
-        names = list(dict.fromkeys([*devices(), own]))
+        names = list(dict.fromkeys([*devices_like(state.task.kernel.device_type), own]))
         tooltip = "another device brings its own clock and memory"
         self.device = widgets.Dropdown(
             options=names, value=own, description="device", tooltip=tooltip, **_LOOK
