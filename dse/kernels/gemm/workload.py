@@ -16,19 +16,10 @@ def _sample_or_file(value: Any, as_file: ValidatorFunctionWrapHandler) -> Any:
     return VIT_SAMPLE if str(value).lower() == VIT_SAMPLE else as_file(value)
 
 
-class GemmWorkload(Section):
-    m: Annotated[Count, Field(lt=2**24)]
-    k: Annotated[Count, Field(lt=2**16)]
-    n: Annotated[Count, Field(lt=2**24)]
+class Arithmetic(Section):
+    """What the hardware is built for. Sizes are set in its registers."""
+
     dtype: Annotated[str, one_of("dtype", "int8", "uint8", "int16", "uint16")] = "int8"
-    data: (
-        Annotated[
-            InputFile,
-            WrapValidator(_sample_or_file),
-            WrapSerializer(lambda value, as_file: value if value == VIT_SAMPLE else as_file(value)),
-        ]
-        | None
-    ) = None
 
     @property
     def operand(self) -> np.dtype[Any]:
@@ -38,6 +29,20 @@ class GemmWorkload(Section):
     def result(self) -> np.dtype[Any]:
         """Four times as wide: enough for 65,535 products."""
         return np.dtype(f"{self.operand.kind}{4 * self.operand.itemsize}")
+
+
+class GemmWorkload(Arithmetic):
+    m: Annotated[Count, Field(lt=2**24)]
+    k: Annotated[Count, Field(lt=2**16)]
+    n: Annotated[Count, Field(lt=2**24)]
+    data: (
+        Annotated[
+            InputFile,
+            WrapValidator(_sample_or_file),
+            WrapSerializer(lambda value, as_file: value if value == VIT_SAMPLE else as_file(value)),
+        ]
+        | None
+    ) = None
 
     @property
     def macs(self) -> int:
