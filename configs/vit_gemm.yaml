@@ -9,6 +9,8 @@ workload: {m: 197, k: 64, n: 197, dtype: int8, data: vit_qk}   # verified on a r
 space:
   rows: {min: 2, max: 64}
   cols: {min: 2, max: 64}
+  dataflow: os
+  pack: 1
   tile_m: [8, 16, 24, 32, 40, 48, 56, 64, 80, 100, 128, 197]
   tile_k: [16, 32, 64]
   tile_n: [8, 16, 24, 32, 40, 48, 56, 64, 80, 100, 128, 197]

@@ -22,8 +22,8 @@ export: {targets: []}
 TINY = {"rows": 3, "cols": 2, "tile_m": 7, "tile_k": 9, "tile_n": 5, "bus_bits": 32}
 
 
-def gemm(m=24, k=20, n=24, dtype="int8", device="kv260", **spec):
-    workload = {"m": m, "k": k, "n": n, "dtype": dtype}
+def gemm(m=24, k=20, n=24, dtype="int8", device="kv260", stage=None, **spec):
+    workload = {"m": m, "k": k, "n": n, "dtype": dtype, "output_stage": stage}
     return dse.Problem(kernel="gemm", device=device, workload=workload, **spec)
 
 

@@ -3,8 +3,7 @@ import pytest
 from helpers import SMALL_SPACE, TINY, gemm, operands
 
 import dse
-from dse.kernels.gemm.array import run_array
-from dse.kernels.gemm.views import registers_at
+from dse.kernels.gemm.array import registers_at
 
 
 def test_the_cloud_is_thinned_and_the_front_is_not():
@@ -49,17 +48,25 @@ def test_the_roofline_has_the_devices_roofs():
     assert point.y[0] < min(peak.y[0], 4.8 * point.x[0])
 
 
-def test_the_wavefront_is_the_simulations_own_state():
-    design = gemm(9, 11, 7).design(**TINY)
+@pytest.mark.parametrize("pack", [1, 2])
+@pytest.mark.parametrize("dataflow", ["os", "ws", "is"])
+def test_the_wavefront_holds_each_product_once_and_sums_them(dataflow, pack):
+    design = gemm(9, 11, 7).design(**TINY | {"cols": 4}, dataflow=dataflow, pack=pack)
     schedule = design.task.kernel.schedule(design.params, keep=True)
-    inputs, seen = operands(np.random.default_rng(0), 9, 11, 7), 0
-    for cycle in range(schedule.cycles):
-        _, whole = run_array(schedule, inputs["a"], inputs["b"], cycle)
-        busy = whole.block > 0
-        for drawn, full in zip(registers_at(schedule, inputs, cycle), whole, strict=True):
-            np.testing.assert_array_equal(drawn[busy], full[busy])
-        seen += busy.sum()
-    assert seen >= 9 * 11 * 7
+    a, b = np.arange(1, 100).reshape(9, 11), np.arange(1, 78).reshape(11, 7)
+    seen, before = [], registers_at(schedule, a, b, 0, pack)
+    for cycle in range(1, schedule.cycles):
+        now = registers_at(schedule, a, b, cycle, pack)
+        working = now.a != 0
+        seen += zip(now.a[working], now.b[working], strict=True)
+        if dataflow != "os":
+            above = np.vstack([np.zeros(4), before.sums[:-1]])
+            assert (now.sums == above + now.a * now.b)[working].all()
+        else:
+            going_on = working & (now.block == before.block)
+            assert (now.sums == before.sums + now.a * now.b)[going_on].all()
+        before = now
+    assert sorted(seen) == sorted((a[m, k], b[k, n]) for m, k, n in np.ndindex(9, 11, 7))
 
 
 def test_each_step_is_the_neighbouring_design():

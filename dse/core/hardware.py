@@ -26,8 +26,9 @@ class Hardware:
     engine: str
     sources: dict[str, bytes]  # by file name, in compile order
     usage: str  # Markdown: how data lies in memory, or in the streams
-    parameters: dict[str, int] = field(default_factory=dict)
+    parameters: dict[str, int | str] = field(default_factory=dict)
     arguments: list[Argument] = field(default_factory=list)
+    unused: list[Argument] = field(default_factory=list)  # the engine's ports, tied to zero
     bus_bits: int = 0
     stream_bits: tuple[int, int] | None = None  # in and out
     framed: bool = True  # the streams have TUSER

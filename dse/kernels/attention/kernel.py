@@ -163,9 +163,7 @@ space:                    # a value, a list or a range; one left out keeps its o
 
         def product(which: int, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
             schedules = (timing.schedule(head, which) for head in range(heads))
-            return np.stack(
-                [run_array(*each)[0] for each in zip(schedules, left, right, strict=True)]
-            )
+            return np.stack([run_array(*each) for each in zip(schedules, left, right, strict=True)])
 
         shift = np.full((1, 1), hardware.shift(g, inputs))
         scale, present = scaler(units, int(g.score_bits)), np.ones_like(shift)

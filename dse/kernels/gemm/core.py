@@ -6,27 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.kernels.gemm.geometry import Core
+from dse.kernels.gemm.pace import Array, pace
 from dse.kernels.shared import movers
-from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import inlined, record
 
 NEVER = 1 << 62
 
 
 class Shape(NamedTuple):
+    array: Array
     m: int
     k: int
     n: int
     tile_m: int
     tile_k: int
     tile_n: int
-    rows: int
-    cols: int
-    group: int
-    block_gap: int
     free_lead: int
-    drain: int
     buffers: int
+    cols: int
     # How the operands lie in memory, which only the engine's own loader and storer need.
     in_bytes: int = 0
     out_bytes: int = 0
@@ -34,17 +31,21 @@ class Shape(NamedTuple):
     a_stride: int = 0
     b_address: int = 0
     b_stride: int = 0
+    bias_address: int = 0
+    bias_bytes: int = 0
+    store_lag: int = 0
 
     @classmethod
     def of(cls, sizes: tuple[int, int, int], g: Core, *layout: int) -> "Shape":
-        array = (g.rows, g.cols, g.group, g.block_gap, g.free_lead, g.drain, g.buffers)
-        return cls(*map(int, (*sizes, g.tile_m, g.tile_k, g.tile_n, *array, *layout)))
+        array = Array(*(float(getattr(g, name)) for name in Array._fields))
+        tiles = (g.tile_m, g.tile_k, g.tile_n)
+        return cls(array, *map(int, (*sizes, *tiles, g.free_lead, g.buffers, g.cols, *layout)))
 
 
 # A step is a tile of A times a tile of B: where it lies, and when things happened to it.
 STEP = record(
     *("m0", "k0", "n0", "m", "k", "n", "new_a", "new_b"),
-    *("asked", "loaded", "started", "gate", "ended"),
+    *("asked", "loaded", "started", "opened", "gate", "ended"),
 )
 TILE = record("n0", "m", "n", "fresh", "started", "ended")
 BUFFER = record("fresh", "ends_tile")
@@ -89,10 +90,9 @@ def advance(
         core.end, core.computed = NEVER, core.computed + 1
     step, tile_mask = steps[core.computed & len(steps) - 1], len(tiles) - 1
     if core.gate <= now and (tile_room or step.k0):
-        period = max(ceil_div(step.k, shape.group) * shape.group, shape.block_gap)
-        blocks = ceil_div(step.m, shape.rows) * ceil_div(step.n, shape.cols)
-        core.last_gate = now + (blocks - 1) * period
-        core.gate, core.end = NEVER, core.last_gate + shape.group - 1
+        own = pace(shape.array, float(step.m), float(step.k), float(step.n))
+        core.last_gate = now + int((own.blocks - 1) * own.period)
+        core.gate, core.end = NEVER, core.last_gate + int(own.closing) - 1
         core.free = core.end - shape.free_lead
         step.gate, step.ended = now, core.end + 1
         if step.k0 == 0:
@@ -100,13 +100,13 @@ def advance(
             tile.n0, tile.m, tile.n, tile.fresh = step.n0, step.m, step.n, NEVER
             core.claimed += 1
         if step.k0 + step.k == shape.k:
-            last_rows = (step.m - 1) % shape.rows + 1
-            tiles[(core.claimed - 1) & tile_mask].fresh = core.end + shape.drain + last_rows
+            tiles[(core.claimed - 1) & tile_mask].fresh = core.end + int(own.tail)
         return False
     loaded = a.fresh >= step.new_a and b.fresh >= step.new_b
     if not (core.gate == core.end and core.computed < core.asked and loaded):
         return False
     a.fresh, b.fresh, step.started = a.fresh - step.new_a, b.fresh - step.new_b, now + 1
-    open_groups = (step.k - 1) // shape.group * shape.group
-    core.gate = max(now + 1 + open_groups, core.last_gate + shape.block_gap)
+    own = pace(shape.array, float(step.m), float(step.k), float(step.n))
+    step.opened = step.started + int(own.opening)
+    core.gate = max(step.opened, core.last_gate + int(shape.array.block_gap))
     return True

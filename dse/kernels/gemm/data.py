@@ -8,7 +8,7 @@ import numpy as np
 from dse.core.errors import SpecError, under
 from dse.core.formats import Format, quantised
 from dse.core.kernel import Inputs
-from dse.kernels.gemm.workload import VIT_SAMPLE, GemmWorkload
+from dse.kernels.gemm.workload import BIAS, VIT_SAMPLE, GemmWorkload
 from dse.kernels.shared.arrays import checked_arrays, read_arrays, vit_heads
 
 _VIT_LAYER = 6
@@ -19,15 +19,24 @@ def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
 
 
 def checked(workload: GemmWorkload, given: dict[str, Any]) -> Inputs:
-    return checked_arrays(given, shapes(workload), Format.parse(workload.dtype).encode)
+    """With an output stage, a bias that is left out is zero."""
+    given, bias = dict(given), {}
+    if workload.output_stage:
+        bias = {"bias": given.pop("bias", np.zeros(workload.n))}
+        bias = checked_arrays(bias, {"bias": (workload.n,)}, Format.parse(BIAS.name).encode)
+    return checked_arrays(given, shapes(workload), Format.parse(workload.dtype).encode) | bias
 
 
 def random_inputs(workload: GemmWorkload) -> Inputs:
     rng, limits = np.random.default_rng(0), np.iinfo(workload.operand)
-    return {
+    inputs = {
         name: rng.integers(limits.min, limits.max, shape, workload.operand, endpoint=True)
         for name, shape in shapes(workload).items()
     }
+    if workload.output_stage:
+        reach = min(limits.max**2, np.iinfo(BIAS).max)
+        inputs["bias"] = rng.integers(-reach, reach, workload.n, BIAS)
+    return inputs
 
 
 def extreme_inputs(workload: GemmWorkload) -> Inputs:
@@ -50,7 +59,5 @@ def workload_inputs(workload: GemmWorkload) -> Inputs:
         if workload.m > len(a) or workload.k > len(b) or workload.n > len(a):
             size = f"{len(a)} × {len(b)} × {len(a)}"
             raise SpecError(f"{VIT_SAMPLE} is only {size}; leave `data` out for random operands")
-        return {
-            "a": quantised(a[: workload.m, : workload.k], workload.operand),
-            "b": quantised(b[: workload.k, : workload.n], workload.operand),
-        }
+        cut = {"a": a[: workload.m, : workload.k], "b": b[: workload.k, : workload.n]}
+        return checked(workload, {name: quantised(x, workload.operand) for name, x in cut.items()})

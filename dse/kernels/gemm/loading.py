@@ -85,6 +85,15 @@ def _load(
 
 
 @formula
+def with_row(load: Load, words: float, cycles: float, rate: float, store_rate: float) -> Load:
+    """With one more row ahead of it, which holds the bus for at least `cycles`."""
+    time = max(words / rate, cycles)
+    steal = load.steal + max(words - time * (rate - store_rate), 0.0) / store_rate
+    alone, streaming, busy = load.alone + time, load.streaming + time, load.busy + time
+    return Load(alone, streaming, steal, load.rows + 1, busy, load.trip)
+
+
+@formula
 def two_loads(first: Load, second: Load) -> float:
     """The fewest cycles for both. Two short loads can fill the window that neither does alone."""
     rows, busy = first.rows + second.rows, first.busy + second.busy

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dse.core.devices import WORD, Platform
-from dse.kernels.gemm.geometry import Geometry
+from dse.kernels.gemm.geometry import IS, OS, WS, Geometry
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.arithmetic import ceil_div, round_up
@@ -35,8 +35,8 @@ class Estimate:
         self.workload, self.geometry, self.latency = workload, geometry, platform.latency
         g, m, k, n = geometry, workload.m, workload.k, workload.n
         self.rate = platform.rate(8 * g.bus_bytes) / WORD
-        self.a = tile_rows(read_cost, k, g.tile_k, g.group, g.in_bytes, g.bus_bytes)
-        self.b = tile_rows(read_cost, n, g.tile_n, g.cols, g.in_bytes, g.bus_bytes)
+        self.a = tile_rows(read_cost, k, g.tile_k, g.a_word, g.in_bytes, g.bus_bytes)
+        self.b = tile_rows(read_cost, n, g.tile_n, g.b_word, g.in_bytes, g.bus_bytes)
         self.c = tile_rows(write_cost, n, g.tile_n, g.cols, g.out_bytes, g.bus_bytes)
 
         # A is read once if K fits a tile, and B once if all of it does.
@@ -53,7 +53,12 @@ class Estimate:
                 (n, g.tile_n, self.c),
             )
         )
-        read, written = np.rint(a_rows * a_words + b_rows * b_words), np.rint(m * c_words)
+        read, self.bias = a_rows * a_words + b_rows * b_words, [0, 0, 0, 0]
+        if g.stage:
+            inner, last = tile_rows(read_cost, n, g.tile_n, g.cols, g.bias_bytes, g.bus_bytes)
+            read = read + m_tiles * _over_tiles(n, g.tile_n, inner.words, last.words)
+            self.bias = [x for row in (inner, last) for x in (row.words, row.cycles - row.linger)]
+        read, written = np.rint(read), np.rint(m * c_words)
         self.dram_bytes = (read + written) * g.bus_bytes
 
         # What each part would take if it never waited for another.
@@ -73,25 +78,31 @@ class Estimate:
     def _compute(self) -> Any:
         g, w = self.geometry, self.workload
 
-        def blocks(extent: int, tile: Any, side: Any) -> Any:
-            last = _last_tile(extent, tile)
-            return _over_tiles(extent, tile, ceil_div(tile, side), ceil_div(last, side))
+        def blocks(size: Any, side: Any, streams: int) -> Any:
+            """Along one axis: the count of blocks, or their period if it streams past them."""
+            if not np.any(g.flow == streams):
+                return ceil_div(size, side)
+            padded = np.maximum(round_up(size, g.group), round_up(size, g.by_flow(1, 1, g.cols)))
+            period = np.maximum(padded, g.block_gap)
+            return g.by_flow(*(period if f == streams else ceil_div(size, side) for f in range(3)))
 
-        def period(depth: Any) -> Any:
-            return np.maximum(round_up(depth, g.group), g.block_gap)
-
-        periods = _over_tiles(w.k, g.tile_k, period(g.tile_k), period(_last_tile(w.k, g.tile_k)))
-        # Less one gap, which the last block does not wait out.
-        return blocks(w.m, g.tile_m, g.rows) * periods * blocks(w.n, g.tile_n, g.cols) - g.block_gap
+        m, k, n = (
+            _over_tiles(extent, tile, blocks(tile, *how), blocks(_last_tile(extent, tile), *how))
+            for extent, tile, *how in zip(
+                (w.m, w.k, w.n), (g.tile_m, g.tile_k, g.tile_n), g.block, (WS, OS, IS), strict=True
+            )
+        )
+        return m * k * n - g.block_gap  # less one gap, which the last block need not wait out
 
     def cycles(self) -> Any:
         from dse.kernels.gemm import pipeline
 
         g, w, (c, c_end) = self.geometry, self.workload, self.c
         cycles = pipeline.cycles(
-            *(w.m, w.k, w.n, g.tile_m, g.tile_k, g.tile_n, g.rows, g.cols),
-            *(g.group, g.block_gap, g.free_lead, g.drain, g.buffers, self.latency, self.rate),
+            *(w.m, w.k, w.n, g.tile_m, g.tile_k, g.tile_n),
+            *(g.flow, g.rows, g.cols, g.group, g.block_gap, g.drain),
+            *(g.free_lead, g.buffers, g.store_lag, self.latency, self.rate),
             *(*self.a[0], *self.a[1], *self.b[0], *self.b[1]),
-            *(c.words, c.cycles, c_end.words, c_end.cycles),
+            *(c.words, c.cycles, c_end.words, c_end.cycles, *self.bias),
         )
         return np.maximum(cycles, self.least_cycles)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dse.kernels.gemm.geometry import FIRST_STEP, STORE_QUEUE
-from dse.kernels.gemm.loading import Load, step_load, two_loads
+from dse.kernels.gemm.loading import Load, step_load, two_loads, with_row
+from dse.kernels.gemm.pace import Array, pace
 from dse.kernels.shared.jit import formula, over_columns
 
 _ASK_TO_BUS = 2  # cycles from a free buffer to its first word, beside memory's latency
@@ -33,7 +34,6 @@ class _Times(NamedTuple):
 
 class _Engine(NamedTuple):
     buffers: float
-    group: float
     block_gap: float
     end_to_bus: float  # from a step's end to the first word of the load that takes its buffers
 
@@ -52,6 +52,7 @@ class _Work(NamedTuple):
 
     load: Load
     depth: float  # cycles of its first block
+    closing: float  # of those, from its gate on
     rest: float  # of the others
     opens: bool  # it needs a buffer for C
     drain: float  # from its end until its tile of C is on the bus
@@ -62,9 +63,9 @@ class _Work(NamedTuple):
 
 @formula
 def _steady(now: _Times, then: _Times) -> bool:
-    pace = now.computed - then.computed
-    drift = abs(now.loaded - then.loaded - pace) + abs(now.asked - then.asked - pace)
-    return drift + max(now.stored - then.stored - pace, 0.0) <= 0.002 * pace
+    stride = now.computed - then.computed
+    drift = abs(now.loaded - then.loaded - stride) + abs(now.asked - then.asked - stride)
+    return drift + max(now.stored - then.stored - stride, 0.0) <= 0.002 * stride
 
 
 @formula
@@ -130,7 +131,7 @@ def _with_work(now: _Times, work: _Work, engine: _Engine) -> _Times:
     computed = max(max(now.loaded, now.computed) + work.depth, now.computed + engine.block_gap)
     if work.opens:
         free = now.older_released if engine.buffers == 2 else now.released
-        computed = max(computed, free + engine.group)
+        computed = max(computed, free + work.closing)
     computed += work.rest
     if not work.store:
         return _Times(now[0], now[1], computed, now[3], now[4], now[5], now[6], now[7], now[8])
@@ -155,14 +156,14 @@ def _stores(
 
 
 @formula
-def _store_times(rows: float, row: _Store) -> tuple[float, float, float]:
+def _store_times(rows: float, row: _Store, lag: float) -> tuple[float, float, float]:
     """`_Work`'s store, hold and queued."""
     words = rows * row.words
     own = min(words, STORE_QUEUE)  # earlier tiles fill the rest of the queue
     queued = (
         own * row.cycles / row.words + (STORE_QUEUE - own) * row.earlier_word + 2 * row.bus_word
     )
-    return max(rows * row.cycles, words + 1), words - _FRESH_TO_BUS, queued
+    return max(rows * row.cycles, words + 1), words - _FRESH_TO_BUS - lag, queued
 
 
 @formula
@@ -189,18 +190,19 @@ def _step(now: _Times, before: _Work, load: Load, engine: _Engine) -> _Times:
 
 def _cycles(
     m: float, k: float, n: float, tile_m: float, tile_k: float, tile_n: float,
-    rows: float, cols: float, group: float, block_gap: float, free_lead: float, drain: float,
-    buffers: float, latency: float, rate: float,
+    flow: float, rows: float, cols: float, group: float, block_gap: float, drain: float,
+    free_lead: float, buffers: float, lag: float, latency: float, rate: float,
     a_words: float, a_cycles: float, a_linger: float,
     a_end_words: float, a_end_cycles: float, a_end_linger: float,
     b_words: float, b_cycles: float, b_linger: float,
     b_end_words: float, b_end_cycles: float, b_end_linger: float,
     c_words: float, c_cycles: float, c_end_words: float, c_end_cycles: float,
+    bias_words: float, bias_cycles: float, bias_end_words: float, bias_end_cycles: float,
 ) -> float:  # fmt: skip
     m_tiles, k_tiles = int(np.ceil(m / tile_m)), int(np.ceil(k / tile_k))
     n_tiles = int(np.ceil(n / tile_n))
     end_k, end_n = k - (k_tiles - 1) * tile_k, n - (n_tiles - 1) * tile_n
-    full_depth, end_depth = np.ceil(tile_k / group) * group, np.ceil(end_k / group) * group
+    array = Array(flow, rows, cols, group, block_gap, drain)
     a, a_end = (a_words, a_cycles, a_linger), (a_end_words, a_end_cycles, a_end_linger)
     b_inner, b_end = (b_words, b_cycles, b_linger), (b_end_words, b_end_cycles, b_end_linger)
     word_time = max(1 / rate, 1.0)
@@ -208,32 +210,39 @@ def _cycles(
     c_blocks = np.ceil(tile_n / cols), np.ceil(end_n / cols)
     c_inner, c_end = _stores(n_tiles, c_blocks, c_times, word_time)
     store_rate = c_words / c_times[0] if n_tiles > 1 else c_end_words / c_times[1]
-    engine = _Engine(buffers, group, block_gap, _ASK_TO_BUS + latency - free_lead)
+    engine = _Engine(buffers, block_gap, _ASK_TO_BUS + latency - free_lead)
 
     now = _Times(0.0, 0.0, FIRST_STEP + free_lead, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     nothing = Load(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    work = _Work(nothing, 0.0, -block_gap, False, 0.0, 0.0, 0.0, 0.0)  # before the first step
+    work = _Work(nothing, 0.0, 0.0, -block_gap, False, 0.0, 0.0, 0.0, 0.0)  # before the first step
     i, m_history = 0, (now, now)
     while i < m_tiles:
         height = min(tile_m, m - i * tile_m)
-        down = np.ceil(height / rows)
-        to_bus = drain + height - (down - 1) * rows + _FRESH_TO_BUS
         j, n_history = 0, (now, now)
         while j < n_tiles:
-            b, c = (b_inner, c_inner) if j < n_tiles - 1 else (b_end, c_end)
-            store, hold, queued = _store_times(height, c)
+            b, c, width, bias = b_end, c_end, end_n, (bias_end_words, bias_end_cycles)
+            if j < n_tiles - 1:
+                b, c, width, bias = b_inner, c_inner, tile_n, (bias_words, bias_cycles)
+            store, hold, queued = _store_times(height, c, lag)
+            full_pace = end_pace = pace(array, height, end_k, width)
             a_rows = height if k_tiles > 1 or j == 0 else 0.0
             b_rows = end_k if k_tiles > 1 or n_tiles > 1 or i == 0 else 0.0
             full_load = end_load = step_load(a_rows, a_end, b_rows, b, latency, rate, store_rate)
             if k_tiles > 1:
                 full_load = step_load(height, a, tile_k, b, latency, rate, store_rate)
+                full_pace = pace(array, height, tile_k, width)
             p, k_history = 0, (now, now)
             while p < k_tiles:
                 closes = p == k_tiles - 1
-                load, depth = (end_load, end_depth) if closes else (full_load, full_depth)
+                load, own = (end_load, end_pace) if closes else (full_load, full_pace)
+                if lag and p == 0:
+                    load = with_row(load, bias[0], bias[1], rate, store_rate)
                 now = _step(now, work, load, engine)
-                rest = (down * c.words - 1) * max(depth, block_gap)
-                work = _Work(load, depth, rest, p == 0, to_bus, store * closes, hold, queued)
+                depth, rest = own.opening + own.closing, (own.blocks - 1) * own.period
+                to_bus = own.tail + _FRESH_TO_BUS + lag
+                work = _Work(
+                    load, depth, own.closing, rest, p == 0, to_bus, store * closes, hold, queued
+                )
                 p, now, k_history = _leap(p, k_tiles, now, k_history, 2)
             j, now, n_history = _leap(j, n_tiles, now, n_history, 3)
         i, now, m_history = _leap(i, m_tiles, now, m_history, 2 if n_tiles > 2 else 3)

@@ -21,17 +21,19 @@ from dse.kernels.gemm.core import (
     next_fresh,
 )
 from dse.kernels.gemm.geometry import FIRST_STEP, STORE_QUEUE, Geometry
-from dse.kernels.gemm.workload import GemmWorkload
+from dse.kernels.gemm.workload import BIAS, GemmWorkload
 from dse.kernels.shared import movers
 from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, inlined, new, record
 
 MAX_ELEMENTS = 10**11
 MAX_KEPT_STEPS = 5_000_000
-IS_A, ENDS_TILE = 2, 1  # the bits of a span's tag
+IS_BIAS, IS_A, ENDS_TILE = 4, 2, 1  # the bits of a span's tag
 
-
-_LOADER = record("m0", "k0", "n0", "a_rows", "a_address", "b_rows", "b_address", "a_size", "b_size")
+_LOADER = record(
+    *("m0", "k0", "n0", "a_rows", "a_address", "b_rows", "b_address", "a_size", "b_size"),
+    *("bias_address", "bias_size"),
+)
 _STORER = record(
     *("rows", "row_size", "left", "lead", "words_in", "words_out"),
     due=STORE_QUEUE,
@@ -52,6 +54,8 @@ def _begin_step(loader: Any, step: Any, shape: Shape) -> None:
     loader.b_rows, loader.b_size = step.k * step.new_b, step.n * shape.in_bytes
     loader.a_address = shape.a_address + step.m0 * shape.a_stride + step.k0 * shape.in_bytes
     loader.b_address = shape.b_address + step.k0 * shape.b_stride + step.n0 * shape.in_bytes
+    loader.bias_address = shape.bias_address + step.n0 * shape.bias_bytes
+    loader.bias_size = step.n * shape.bias_bytes * (step.k0 == 0)
     loader.k0 += step.k
     if loader.k0 == shape.k:
         loader.k0 = 0
@@ -63,7 +67,10 @@ def _begin_step(loader: Any, step: Any, shape: Shape) -> None:
 
 @inlined
 def _request_row(loader: Any, port: Any, shape: Shape) -> None:
-    if loader.a_rows:
+    if loader.bias_size:
+        movers.request(port, loader.bias_address, loader.bias_size, IS_BIAS | ENDS_TILE)
+        loader.bias_size = 0
+    elif loader.a_rows:
         loader.a_rows -= 1
         movers.request(port, loader.a_address, loader.a_size, IS_A | (loader.a_rows == 0))
         loader.a_address += shape.a_stride
@@ -82,10 +89,10 @@ def _receive(buffer: Any, gearbox: Any, port: Any) -> None:
 
 
 @inlined
-def _read_word(storer: Any, word_bytes: int, now: int) -> None:
-    slot = storer.words_in % STORE_QUEUE
+def _read_word(storer: Any, shape: Shape, now: int) -> None:
+    word_bytes, slot = shape.cols * shape.out_bytes, storer.words_in % STORE_QUEUE
     storer.words_in += 1
-    storer.due[slot] = now + 3
+    storer.due[slot] = now + 3 + shape.store_lag
     storer.size[slot] = min(storer.left, word_bytes) + storer.lead * (
         storer.left == storer.row_size
     )
@@ -102,14 +109,15 @@ def _run(
     steps: NDArray[Any],
     tiles: NDArray[Any],
     port: Any,
-    gearboxes: tuple[Any, Any, Any],
-    buffers: tuple[Any, Any],
+    gearboxes: tuple[Any, Any, Any, Any],
+    buffers: tuple[Any, Any, Any],
     core: Any,
     loader: Any,
     storer: Any,
 ) -> int:
     """Runs to the last write's response. `steps` and `tiles` are rings, a power of two long."""
-    (a_gearbox, b_gearbox, c_gearbox), (a_buffer, b_buffer) = gearboxes, buffers
+    a_gearbox, b_gearbox, bias_gearbox, c_gearbox = gearboxes
+    a_buffer, b_buffer, bias_buffer = buffers
     step_mask, tile_mask = len(steps) - 1, len(tiles) - 1
     now = 0
     while True:
@@ -127,7 +135,7 @@ def _run(
                 storer.words_out += 1
             storing, reading_c = True, storer.rows > 0
             if reading_c and had_room:
-                _read_word(storer, shape.cols * shape.out_bytes, now)
+                _read_word(storer, shape, now)
                 if not storer.rows:
                     tiles[core.released & tile_mask].ended = now + 1
                     core.released += 1
@@ -136,7 +144,8 @@ def _run(
         else:
             storing = reading_c = False
         fresh = next_fresh(core, tiles)
-        if fresh <= now and not reading_c:
+        if fresh <= now and not reading_c and (bias_buffer.fresh or not shape.bias_bytes):
+            bias_buffer.fresh -= 1
             tile = tiles[core.released & tile_mask]
             tile.started, storing = now + 1, True
             storer.rows = tile.m
@@ -147,15 +156,19 @@ def _run(
         advance(core, shape, steps, tiles, a_buffer, b_buffer, tile_room, now)
 
         # Load
-        requesting = loader.a_rows or loader.b_rows
-        loading = requesting or port.spans_out < port.spans_in or a_gearbox.fill or b_gearbox.fill
+        requesting = loader.a_rows or loader.b_rows or loader.bias_size
+        arriving = a_gearbox.fill or b_gearbox.fill or bias_gearbox.fill
+        loading = requesting or port.spans_out < port.spans_in or arriving
         if loading:
             had_room, may_request = port.read_words < movers.SLICE, movers.can_request(port)
             fill(a_buffer, a_gearbox)
             fill(b_buffer, b_gearbox)
+            fill(bias_buffer, bias_gearbox)
             if port.read_words:
                 if movers.arrived_tag(port) & IS_A:
                     _receive(a_buffer, a_gearbox, port)
+                elif movers.arrived_tag(port) & IS_BIAS:
+                    _receive(bias_buffer, bias_gearbox, port)
                 else:
                     _receive(b_buffer, b_gearbox, port)
             movers.advance_reader(port, now, had_room)
@@ -189,10 +202,8 @@ class Schedule(NamedTuple):
     tiles: NDArray[Any]
 
     def spells(self) -> Spells:
-        steps, tiles, group = self.steps, self.tiles, self.shape.group
-        held = steps["started"] + (steps["k"] - 1) // group * group
-        # A step that waits for a buffer for C does so before its first block's closing group.
-        work = np.stack([steps["started"], held, steps["gate"], steps["ended"]], axis=1)
+        steps, tiles = self.steps, self.tiles
+        work = np.stack([steps[event] for event in ("started", "opened", "gate", "ended")], axis=1)
         compute = _joined(work.reshape(-1, 2))
         edges = np.concatenate([[0], compute.ravel(), [self.cycles]])
         return {
@@ -221,7 +232,8 @@ def schedule(
     """Simulates one run. With `keep`, every step and tile is recorded."""
     g, a, b = geometry, regions["a"], regions["b"]
     layout = (g.in_bytes, g.out_bytes, a.address, a.stride, b.address, b.stride)
-    shape = Shape.of((workload.m, workload.k, workload.n), g, *layout)
+    bias = (regions["bias"].address, g.bias_bytes, g.store_lag) if g.stage else ()
+    shape = Shape.of((workload.m, workload.k, workload.n), g, *layout, *bias)
     m_tiles, n_tiles = ceil_div(shape.m, shape.tile_m), ceil_div(shape.n, shape.tile_n)
     tile_count = m_tiles * n_tiles if keep else 2
     step_count = tile_count * ceil_div(shape.k, shape.tile_k) if keep else 2
@@ -238,12 +250,9 @@ def schedule(
     steps = np.zeros(1 << step_count.bit_length(), STEP)
     tiles = np.zeros(1 << tile_count.bit_length(), TILE)
     port = movers.new_port(g.bus_bytes, platform.latency, int(platform.rate(8 * g.bus_bytes)))
-    widths = (g.group * g.in_bytes, g.cols * g.in_bytes, g.bus_bytes)
-    a_gearbox, b_gearbox, c_gearbox = map(movers.new_gearbox, widths)
-    a_buffer, b_buffer, loader, storer = (new(kind) for kind in (BUFFER, BUFFER, _LOADER, _STORER))
-    gearboxes = (a_gearbox, b_gearbox, c_gearbox)
-    cycles = _run(
-        shape, steps, tiles, port, gearboxes, (a_buffer, b_buffer), new_cores(1)[0], loader, storer
-    )
+    widths = (g.a_word * g.in_bytes, g.b_word * g.in_bytes, g.cols * BIAS.itemsize, g.bus_bytes)
+    gearboxes: Any = tuple(map(movers.new_gearbox, widths))
+    buffers, core = (new(BUFFER), new(BUFFER), new(BUFFER)), new_cores(1)[0]
+    cycles = _run(shape, steps, tiles, port, gearboxes, buffers, core, new(_LOADER), new(_STORER))
     dram_bytes = int(port["words_moved"] * g.bus_bytes)
     return Schedule(shape, cycles, dram_bytes, steps[:step_count], tiles[:tile_count])

@@ -24,6 +24,7 @@ def cases(gemm: "Gemm", params: Params) -> list[Case]:
     else:
         origin, full = "the workload's data", gemm.inputs({})
         inputs = {"a": full["a"][:m, :k], "b": full["b"][:k, :n]}
+        inputs |= {"bias": full["bias"][:n]} if "bias" in full else {}
     if m * k * n < whole.macs:
         origin += f"; smaller than the workload, {whole.m}×{whole.k}×{whole.n}"
 

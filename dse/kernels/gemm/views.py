@@ -7,7 +7,7 @@ import numpy as np
 from dse.core import theme
 from dse.core.kernel import Inputs, View
 from dse.core.space import Params
-from dse.kernels.gemm.array import FEED_TO_PE, Registers, run_array
+from dse.kernels.gemm.array import FEED_TO_PE, registers_at
 from dse.kernels.gemm.sim import Schedule
 from dse.kernels.gemm.workload import GemmWorkload
 from dse.kernels.shared.arithmetic import ceil_div
@@ -15,6 +15,13 @@ from dse.kernels.shared.drawing import box, grid, panels
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+
+_HELD = {"os": "C", "ws": "B", "is": "A"}
+_PANELS = {
+    "os": ("A, moving right", "B, moving down", "Sum so far"),
+    "ws": ("A, moving right", "B, held", "Sum, moving down"),
+    "is": ("A, held", "B, moving right", "Sum, moving down"),
+}
 
 
 def tiling(workload: GemmWorkload, params: Params) -> View:
@@ -29,9 +36,14 @@ def tiling(workload: GemmWorkload, params: Params) -> View:
         first = (tile[down], tile[across])
         traces.append(box(first, colour, f"a tile of {name}, {first[0]}×{first[1]}") | axes)
         traces.append(grid((size[down], size[across]), first, colour) | axes)
-    block = (params["rows"], params["cols"])
-    traces.append(grid((tile["m"], tile["n"]), block, theme.GREEN, width=0.5) | axes)
-    traces.append(box(block, theme.RED, f"the array, {block[0]}×{block[1]}") | axes)
+        if name == _HELD[params["dataflow"]]:
+            block = (params["rows"], params["cols"])[:: -1 if name == "A" else 1]
+            label = f"the array, {params['rows']}×{params['cols']}"
+            array = [
+                grid(first, block, colour, width=0.5) | axes,
+                box(block, theme.RED, label) | axes,
+            ]
+    traces += array
 
     left, low = (np.clip(size["k"] / (size["k"] + size[axis]), 0.2, 0.6) for axis in "nm")
 
@@ -57,31 +69,14 @@ def tiling(workload: GemmWorkload, params: Params) -> View:
     return View(lambda _: figure)
 
 
-def registers_at(schedule: Schedule, inputs: Inputs, cycle: int) -> Registers:
-    """Replays only the steps that are still in the array, however long the run has been."""
-    steps, shape = schedule.steps, schedule.shape
-    drained = steps["ended"] + FEED_TO_PE + shape.rows + shape.cols <= cycle
-    first = min(int(drained.sum()), len(steps) - 1)
-    before = ceil_div(steps["m"][:first], shape.rows) @ ceil_div(steps["n"][:first], shape.cols)
-    _, found = run_array(schedule._replace(steps=steps[first:]), inputs["a"], inputs["b"], cycle)
-    return found._replace(block=np.where(found.block > 0, found.block + before, 0))
-
-
-def wavefront(schedule: Schedule, inputs: Inputs) -> View:
-    inputs = {name: values.astype(np.int32) for name, values in inputs.items()}
-    shape, first = schedule.shape, schedule.steps[0]
-
+def wavefront(schedule: Schedule, inputs: Inputs, params: Params) -> View:
     def draw(cycle: int) -> "Figure":
-        now = registers_at(schedule, inputs, cycle)
+        now = registers_at(schedule, inputs["a"], inputs["b"], cycle, params["pack"])
         busy = now.block > 0
-        shown: dict[str, Any] = {
-            "A, moving right": now.a,
-            "B, moving down": now.b,
-            "Sum so far": now.sums,
-        }
+        shown = dict(zip(_PANELS[params["dataflow"]], now[:3], strict=True))
         blocks = np.where(busy, now.block, np.nan)
         maps: dict[str, dict[str, Any]] = {
-            "Block of C": {
+            f"Block of {_HELD[params['dataflow']]}": {
                 "z": blocks % 2,
                 "text": now.block,
                 "zmin": 0,
@@ -100,5 +95,5 @@ def wavefront(schedule: Schedule, inputs: Inputs) -> View:
         title = f"Cycle {cycle:,}: {busy.sum()} of {busy.size} PEs hold operands"
         return panels(maps, title, "PE column", "PE row")
 
-    start = first["started"] + FEED_TO_PE + (shape.rows + shape.cols) // 2
+    start = schedule.steps[0]["started"] + FEED_TO_PE + (params["rows"] + params["cols"]) // 2
     return View(draw, schedule.cycles, int(start))

@@ -1,25 +1,60 @@
 """What a spec says about a GEMM: its workload and its parameters."""
 
-from typing import Annotated, Any
+import math
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapSerializer, WrapValidator
+from pydantic import (
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapSerializer,
+    WrapValidator,
+    model_validator,
+)
 
-from dse.core.schema import Count, InputFile, Section, one_of
+from dse.core.errors import SpecError
+from dse.core.schema import Count, InputFile, Positive, Section, Whole, one_of
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
 
 VIT_SAMPLE = "vit_qk"
+DATAFLOWS = ("os", "ws", "is")
+BIAS = np.dtype(np.int32)
+_MULTIPLIER_BITS = 15
 
 
 def _sample_or_file(value: Any, as_file: ValidatorFunctionWrapHandler) -> Any:
     return VIT_SAMPLE if str(value).lower() == VIT_SAMPLE else as_file(value)
 
 
+class OutputStage(Section):
+    """Adds a bias to the sums, scales them, and saturates them to the operands' type."""
+
+    scale: Annotated[Positive, Field(ge=2**-48, le=2**14)] | None = None  # takes multipliers
+    shift: Annotated[Whole, Field(le=63)] | None = None
+    relu: bool = False
+
+    @model_validator(mode="after")
+    def _one_factor(self) -> Self:
+        if (self.scale is None) == (self.shift is None):
+            raise SpecError("give either `scale`, or `shift` to divide by a power of two")
+        return self
+
+    @property
+    def settings(self) -> dict[str, int]:
+        """The scale is the nearest multiplier / 2**shift."""
+        if self.scale is None:
+            return {"multiplier": 1, "shift": self.shift or 0, "relu": int(self.relu)}
+        shift = _MULTIPLIER_BITS - math.frexp(self.scale)[1]
+        multiplier = min(round(math.ldexp(self.scale, shift)), 2**_MULTIPLIER_BITS - 1)
+        return {"multiplier": multiplier, "shift": shift, "relu": int(self.relu)}
+
+
 class Arithmetic(Section):
     """What the hardware is built for. Sizes are set in its registers."""
 
     dtype: Annotated[str, one_of("dtype", "int8", "uint8", "int16", "uint16")] = "int8"
+    output_stage: OutputStage | None = None
 
     @property
     def operand(self) -> np.dtype[Any]:
@@ -27,7 +62,9 @@ class Arithmetic(Section):
 
     @property
     def result(self) -> np.dtype[Any]:
-        """Four times as wide: enough for 65,535 products."""
+        """Sums are four times as wide: enough for 65,535 products."""
+        if self.output_stage:
+            return self.operand
         return np.dtype(f"{self.operand.kind}{4 * self.operand.itemsize}")
 
 
@@ -50,13 +87,15 @@ class GemmWorkload(Arithmetic):
 
 
 PARAMETERS = (
-    Parameter("rows", "rows of the array, along M", high=256),
-    Parameter("cols", "columns of the array, along N", high=256),
-    Parameter("dataflow", "what stays in the PEs; os keeps the output", choices=("os",)),
+    Parameter("rows", "rows of the array, along M for os and otherwise K", high=256),
+    Parameter("cols", "columns of the array, along M for is and otherwise N", high=256),
+    Parameter(
+        "dataflow", "what the PEs hold: the output, weights (B) or input (A)", choices=DATAFLOWS
+    ),
     Parameter("tile_m", "rows of A and C that a buffer holds"),
     Parameter("tile_k", "columns of A and rows of B that a buffer holds"),
     Parameter("tile_n", "columns of B and C that a buffer holds"),
     Parameter("bus_bits", "width of the AXI4 data bus", choices=BUS_BITS),
     Parameter("double_buffer", "load and store while computing", choices=(False, True)),
-    Parameter("pack", "products in one DSP", choices=(1,)),
+    Parameter("pack", "products in one DSP", choices=(1, 2)),
 )

@@ -2,6 +2,8 @@
 module gemm_core #(
     parameter int ROWS        = 16,
     parameter int COLS        = 16,
+    parameter int DATAFLOW    = 0,  // the PEs hold sums (0), B (1) or A (2)
+    parameter int PACK        = 1,
     parameter int A_BITS      = 8,  // buffers hold whole bytes
     parameter bit A_SIGNED    = 1,
     parameter int B_BITS      = 8,
@@ -18,6 +20,7 @@ module gemm_core #(
     parameter bit DSP_MARGIN  = 0,
     parameter int A_ROW_WORDS = 4,
     parameter int ROW_WORDS   = 2,
+    parameter int B_ROW_WORDS = ROW_WORDS,
     parameter int A_DEPTH     = 128,
     parameter int B_DEPTH     = 128,
     parameter int C_DEPTH     = 64,
@@ -55,42 +58,42 @@ module gemm_core #(
     output logic [COLS*C_BITS-1:0] c_word_o
 );
   localparam int A_HELD = (A_BITS + 7) / 8 * 8, B_HELD = (B_BITS + 7) / 8 * 8;
-  localparam int A_ADDR_BITS = $clog2(A_DEPTH);
+  localparam int A_ADDR_BITS = A_DEPTH > 1 ? $clog2(A_DEPTH) : 1;
   localparam int B_ADDR_BITS = B_DEPTH > 1 ? $clog2(B_DEPTH) : 1;
-  localparam int ROW_BITS = $clog2(ROWS + 1);
-  // From a block's last feed to its announcement to C's buffer.
-  localparam int BLOCK_DELAY = COLS + 4 + 2 * DSP_MARGIN;
+  localparam int ROW_BITS = DATAFLOW == 0 ? $clog2(ROWS + 1) : SIZE_BITS;
+  // An operand whose rows in memory go along the array's rows is banked, for gemm_transpose.
+  localparam bit A_BANKED = DATAFLOW == 0, B_BANKED = DATAFLOW == 2;
+  localparam int A_LANES = A_BANKED ? BANKS * GROUP : ROWS;
+  localparam int B_LANES = B_BANKED ? BANKS * GROUP : COLS;
 
-  logic a_fresh, b_fresh, done, feed, b_valid, first, last;
-  logic [$clog2(GROUP)-1:0] phase;
+  logic a_fresh, b_fresh, loaded;
   logic [A_ADDR_BITS-1:0] a_addr;
   logic [B_ADDR_BITS-1:0] b_addr;
-  logic [C_ADDR_BITS-1:0] c_addr;
-  logic [ROW_BITS-1:0] rows;
-  logic [BANKS*GROUP*A_HELD-1:0] a_held;
-  logic [BANKS*GROUP*A_BITS-1:0] a_words;
-  logic [COLS*B_HELD-1:0] b_held;
-  logic [COLS*B_BITS-1:0] b_word;
+  logic [A_LANES*A_HELD-1:0] a_held;
+  logic [A_LANES*A_BITS-1:0] a_words;
+  logic [B_LANES*B_HELD-1:0] b_held;
+  logic [B_LANES*B_BITS-1:0] b_words;
   logic unused_padding;
 
   if (A_HELD == A_BITS && B_HELD == B_BITS) begin : gen_whole_bytes
-    assign {a_words, b_word} = {a_held, b_held};
+    assign {a_words, b_words} = {a_held, b_held};
   end else begin : gen_narrowed
     always_comb begin
-      for (int i = 0; i < BANKS * GROUP; i++) a_words[i*A_BITS+:A_BITS] = a_held[i*A_HELD+:A_BITS];
-      for (int i = 0; i < COLS; i++) b_word[i*B_BITS+:B_BITS] = b_held[i*B_HELD+:B_BITS];
+      for (int i = 0; i < A_LANES; i++) a_words[i*A_BITS+:A_BITS] = a_held[i*A_HELD+:A_BITS];
+      for (int i = 0; i < B_LANES; i++) b_words[i*B_BITS+:B_BITS] = b_held[i*B_HELD+:B_BITS];
     end
   end
+  assign loaded = step_valid_i && (a_fresh || !new_a_i) && (b_fresh || !new_b_i);
   assign unused_padding = ^{a_held, b_held};
 
   gemm_operand_buffer #(
       .BUS_BYTES    (A_IN_BYTES),
       .ELEMENT_BYTES(A_HELD / 8),
-      .WORD_BYTES   (GROUP * A_HELD / 8),
+      .WORD_BYTES   ((A_BANKED ? GROUP : ROWS) * A_HELD / 8),
       .ROW_WORDS    (A_ROW_WORDS),
-      .BLOCK_ROWS   (ROWS),
-      .BANK_ROWS    (GROUP),
-      .BANKS        (BANKS),
+      .BLOCK_ROWS   (A_BANKED ? ROWS : 1),
+      .BANK_ROWS    (A_BANKED ? GROUP : 1),
+      .BANKS        (A_BANKED ? BANKS : 1),
       .DEPTH        (A_DEPTH),
       .ADDR_BITS    (A_ADDR_BITS),
       .BUFFERS      (BUFFERS),
@@ -114,8 +117,11 @@ module gemm_core #(
   gemm_operand_buffer #(
       .BUS_BYTES    (B_IN_BYTES),
       .ELEMENT_BYTES(B_HELD / 8),
-      .WORD_BYTES   (COLS * B_HELD / 8),
-      .ROW_WORDS    (ROW_WORDS),
+      .WORD_BYTES   ((B_BANKED ? GROUP : COLS) * B_HELD / 8),
+      .ROW_WORDS    (B_ROW_WORDS),
+      .BLOCK_ROWS   (B_BANKED ? ROWS : 1),
+      .BANK_ROWS    (B_BANKED ? GROUP : 1),
+      .BANKS        (B_BANKED ? BANKS : 1),
       .DEPTH        (B_DEPTH),
       .ADDR_BITS    (B_ADDR_BITS),
       .BUFFERS      (BUFFERS),
@@ -136,104 +142,125 @@ module gemm_core #(
       .words_o   (b_held)
   );
 
-  gemm_sequencer #(
-      .ROWS       (ROWS),
-      .COLS       (COLS),
-      .GROUP      (GROUP),
-      .BLOCK_GAP  (BLOCK_GAP),
-      .FREE_LEAD  (FREE_LEAD),
-      .A_ROW_WORDS(A_ROW_WORDS),
-      .ROW_WORDS  (ROW_WORDS),
-      .A_ADDR_BITS(A_ADDR_BITS),
-      .B_ADDR_BITS(B_ADDR_BITS),
-      .C_ADDR_BITS(C_ADDR_BITS),
-      .SIZE_BITS  (SIZE_BITS)
-  ) i_sequencer (
-      .clk_i,
-      .rst_ni,
-      .loaded_i (step_valid_i && (a_fresh || !new_a_i) && (b_fresh || !new_b_i)),
-      .m_i      (step_m_i),
-      .k_i      (step_k_i),
-      .n_i      (step_n_i),
-      .first_k_i,
-      .starts_o (step_starts_o),
-      .frees_o  (step_frees_o),
-      .done_o   (done),
-      .claim_o,
-      .claim_ready_i,
-      .feed_o   (feed),
-      .phase_o  (phase),
-      .a_addr_o (a_addr),
-      .b_addr_o (b_addr),
-      .b_valid_o(b_valid),
-      .first_o  (first),
-      .last_o   (last),
-      .rows_o   (rows),
-      .c_addr_o (c_addr)
-  );
-
-  // Operands reach the array three cycles after their addresses.
-  logic [ROWS*A_BITS-1:0] a;
-  logic [COLS*B_BITS-1:0] b_q;
-  logic [1:0] b_valid_q;
-  logic [2:0] first_q;
-  logic [BLOCK_DELAY-1:0] last_q;
-  logic [COLS*SUM_BITS-1:0] sums;
-
-  always_ff @(posedge clk_i) begin
-    b_valid_q <= {b_valid_q[0], b_valid};
-    b_q       <= b_valid_q[1] ? b_word : '0;
-    first_q   <= {first_q[1:0], first};
-    last_q    <= rst_ni ? BLOCK_DELAY'({last_q, last}) : '0;
-  end
-
-  gemm_transpose #(
-      .ROWS     (ROWS),
-      .GROUP    (GROUP),
-      .BANKS    (BANKS),
-      .BITS     (A_BITS),
-      .SIZE_BITS(ROW_BITS)
-  ) i_transpose (
-      .clk_i,
-      .valid_i(feed),
-      .phase_i(phase),
-      .rows_i (rows),
-      .words_i(a_words),
-      .a_o    (a)
-  );
-
-  gemm_array #(
-      .ROWS      (ROWS),
-      .COLS      (COLS),
-      .A_BITS    (A_BITS),
-      .A_SIGNED  (A_SIGNED),
-      .B_BITS    (B_BITS),
-      .B_SIGNED  (B_SIGNED),
-      .SUM_BITS  (SUM_BITS),
-      .DSP_MARGIN(DSP_MARGIN)
-  ) i_array (
-      .clk_i,
-      .a_i    (a),
-      .b_i    (b_q),
-      .first_i(first_q[2]),
-      .last_i (last_q[2]),
-      .sums_o (sums)
-  );
-
-  logic first_k_q, last_k_q, block_adds, block_final;
+  logic block, block_adds, block_final;
   logic [C_ADDR_BITS-1:0] block_addr;
   logic [ROW_BITS-1:0] block_rows;
+  logic [COLS*SUM_BITS-1:0] sums;
 
-  always_ff @(posedge clk_i) if (step_starts_o) {first_k_q, last_k_q} <= {first_k_i, last_k_i};
-
-  dse_delay #(
-      .WIDTH (C_ADDR_BITS + ROW_BITS + 2),
-      .CYCLES(BLOCK_DELAY)
-  ) i_block (
-      .clk_i,
-      .data_i({c_addr, rows, !first_k_q, done && last_k_q}),
-      .data_o({block_addr, block_rows, block_adds, block_final})
-  );
+  if (DATAFLOW == 0) begin : gen_output_stationary
+    gemm_sum_flow #(
+        .ROWS       (ROWS),
+        .COLS       (COLS),
+        .A_BITS     (A_BITS),
+        .A_SIGNED   (A_SIGNED),
+        .B_BITS     (B_BITS),
+        .B_SIGNED   (B_SIGNED),
+        .SUM_BITS   (SUM_BITS),
+        .PACK       (PACK),
+        .GROUP      (GROUP),
+        .BANKS      (BANKS),
+        .BLOCK_GAP  (BLOCK_GAP),
+        .FREE_LEAD  (FREE_LEAD),
+        .DSP_MARGIN (DSP_MARGIN),
+        .A_ROW_WORDS(A_ROW_WORDS),
+        .ROW_WORDS  (ROW_WORDS),
+        .A_ADDR_BITS(A_ADDR_BITS),
+        .B_ADDR_BITS(B_ADDR_BITS),
+        .C_ADDR_BITS(C_ADDR_BITS),
+        .SIZE_BITS  (SIZE_BITS)
+    ) i_flow (
+        .loaded_i     (loaded),
+        .m_i          (step_m_i),
+        .k_i          (step_k_i),
+        .n_i          (step_n_i),
+        .starts_o     (step_starts_o),
+        .frees_o      (step_frees_o),
+        .a_addr_o     (a_addr),
+        .b_addr_o     (b_addr),
+        .a_words_i    (a_words),
+        .b_words_i    (b_words),
+        .block_o      (block),
+        .block_addr_o (block_addr),
+        .block_rows_o (block_rows),
+        .block_adds_o (block_adds),
+        .block_final_o(block_final),
+        .sums_o       (sums),
+        .*
+    );
+  end else if (DATAFLOW == 1) begin : gen_weight_stationary
+    gemm_weight_flow #(
+        .ROWS       (ROWS),
+        .COLS       (COLS),
+        .BITS       (A_BITS),
+        .SIGNED     (A_SIGNED),
+        .SUM_BITS   (SUM_BITS),
+        .PACK       (PACK),
+        .BLOCK_GAP  (BLOCK_GAP),
+        .DSP_MARGIN (DSP_MARGIN),
+        .A_ROW_WORDS(A_ROW_WORDS),
+        .ROW_WORDS  (ROW_WORDS),
+        .A_ADDR_BITS(A_ADDR_BITS),
+        .B_ADDR_BITS(B_ADDR_BITS),
+        .C_ADDR_BITS(C_ADDR_BITS),
+        .SIZE_BITS  (SIZE_BITS)
+    ) i_flow (
+        .loaded_i     (loaded),
+        .m_i          (step_m_i),
+        .k_i          (step_k_i),
+        .n_i          (step_n_i),
+        .starts_o     (step_starts_o),
+        .frees_o      (step_frees_o),
+        .a_addr_o     (a_addr),
+        .b_addr_o     (b_addr),
+        .a_words_i    (a_words),
+        .b_words_i    (b_words),
+        .block_o      (block),
+        .block_addr_o (block_addr),
+        .block_rows_o (block_rows),
+        .block_adds_o (block_adds),
+        .block_final_o(block_final),
+        .sums_o       (sums),
+        .*
+    );
+  end else begin : gen_input_stationary
+    gemm_input_flow #(
+        .ROWS       (ROWS),
+        .COLS       (COLS),
+        .BITS       (A_BITS),
+        .SIGNED     (A_SIGNED),
+        .SUM_BITS   (SUM_BITS),
+        .PACK       (PACK),
+        .GROUP      (GROUP),
+        .BANKS      (BANKS),
+        .BLOCK_GAP  (BLOCK_GAP),
+        .DSP_MARGIN (DSP_MARGIN),
+        .A_ROW_WORDS(A_ROW_WORDS),
+        .B_ROW_WORDS(B_ROW_WORDS),
+        .ROW_WORDS  (ROW_WORDS),
+        .A_ADDR_BITS(A_ADDR_BITS),
+        .B_ADDR_BITS(B_ADDR_BITS),
+        .C_ADDR_BITS(C_ADDR_BITS),
+        .SIZE_BITS  (SIZE_BITS)
+    ) i_flow (
+        .loaded_i     (loaded),
+        .m_i          (step_m_i),
+        .k_i          (step_k_i),
+        .n_i          (step_n_i),
+        .starts_o     (step_starts_o),
+        .frees_o      (step_frees_o),
+        .a_addr_o     (a_addr),
+        .b_addr_o     (b_addr),
+        .a_words_i    (a_words),
+        .b_words_i    (b_words),
+        .block_o      (block),
+        .block_addr_o (block_addr),
+        .block_rows_o (block_rows),
+        .block_adds_o (block_adds),
+        .block_final_o(block_final),
+        .sums_o       (sums),
+        .*
+    );
+  end
 
   gemm_result_buffer #(
       .COLS     (COLS),
@@ -248,7 +275,7 @@ module gemm_core #(
   ) i_c (
       .clk_i,
       .rst_ni,
-      .block_i      (last_q[BLOCK_DELAY-1]),
+      .block_i      (block),
       .block_addr_i (block_addr),
       .block_rows_i (block_rows),
       .block_adds_i (block_adds),

@@ -1,10 +1,11 @@
 // Walks the product in steps (K fastest, then N, then M) and asks for each step's tiles of A and B.
-// A tile that the last step already holds is not read again.
+// A tile that the last step already holds is not read again. A tile of C's bias is read first.
 module gemm_loader #(
     parameter int ADDR_BITS     = 32,
     parameter int BUS_BYTES     = 16,
     parameter int ELEMENT_BYTES = 1,
     parameter int BUFFERS       = 2,
+    parameter bit BIASED        = 0,
     parameter int SIZE_BITS     = 12
 ) (
     input  logic                 clk_i,
@@ -12,6 +13,7 @@ module gemm_loader #(
     input  logic                 start_i,
     input  logic [ADDR_BITS-1:0] a_i,
     input  logic [ADDR_BITS-1:0] b_i,
+    input  logic [ADDR_BITS-1:0] bias_i,
     input  logic [         23:0] m_i,
     input  logic [         15:0] k_i,
     input  logic [         23:0] n_i,
@@ -36,14 +38,14 @@ module gemm_loader #(
     input  logic                 span_ready_i,
     output logic [ADDR_BITS-1:0] span_addr_o,
     output logic [SIZE_BITS-1:0] span_bytes_o,
-    output logic                 span_is_a_o,
-    output logic                 span_last_o    // of its tile
+    output logic [          1:0] span_source_o,  // B (0), A (1) or the bias (2)
+    output logic                 span_last_o     // of its tile
 );
   logic running_q, settled_q, last_m, last_n, whole_k;
   logic [1:0] free_buffers_q;
-  logic b_valid, a_last, b_last;
-  logic [ADDR_BITS-1:0] a_addr, b_addr;
-  logic [SIZE_BITS-1:0] a_bytes, b_bytes;
+  logic a_valid, b_valid, bias_valid, a_last, b_last;
+  logic [ADDR_BITS-1:0] a_addr, b_addr, bias_addr;
+  logic [SIZE_BITS-1:0] a_bytes, b_bytes, bias_bytes;
 
   assign step_o      = running_q && settled_q && !span_valid_o && free_buffers_q != '0;
   assign last_tile_o = last_m && last_n;
@@ -116,8 +118,8 @@ module gemm_loader #(
       .down_i (first_k_o && first_n_o),
       .left_i (first_k_o),
       .right_i(1'b1),
-      .valid_o(span_is_a_o),
-      .ready_i(span_ready_i),
+      .valid_o(a_valid),
+      .ready_i(span_ready_i && !bias_valid),
       .addr_o (a_addr),
       .bytes_o(a_bytes),
       .last_o (a_last)
@@ -141,14 +143,47 @@ module gemm_loader #(
       .left_i (first_k_o && first_n_o),
       .right_i(first_k_o),
       .valid_o(b_valid),
-      .ready_i(span_ready_i && !span_is_a_o),
+      .ready_i(span_ready_i && !bias_valid && !a_valid),
       .addr_o (b_addr),
       .bytes_o(b_bytes),
       .last_o (b_last)
   );
 
-  assign span_valid_o = span_is_a_o || b_valid;
-  assign span_addr_o  = span_is_a_o ? a_addr : b_addr;
-  assign span_bytes_o = span_is_a_o ? a_bytes : b_bytes;
-  assign span_last_o  = span_is_a_o ? a_last : b_last;
+  if (BIASED) begin : gen_bias
+    logic unused_last;
+
+    dse_tile_rows #(
+        .ADDR_BITS    (ADDR_BITS),
+        .BUS_BYTES    (BUS_BYTES),
+        .ELEMENT_BYTES(4),
+        .SIZE_BITS    (SIZE_BITS)
+    ) i_bias_row (
+        .clk_i,
+        .rst_ni,
+        .base_i (bias_i),
+        .width_i(n_i),
+        .start_i(step_o && first_k_o),
+        .rows_i (SIZE_BITS'(1)),
+        .cols_i (step_n_o),
+        .top_i  (1'b1),
+        .down_i (1'b0),
+        .left_i (first_n_o),
+        .right_i(1'b1),
+        .valid_o(bias_valid),
+        .ready_i(span_ready_i),
+        .addr_o (bias_addr),
+        .bytes_o(bias_bytes),
+        .last_o (unused_last)
+    );
+  end else begin : gen_no_bias
+    logic unused_bias;
+    assign unused_bias = ^bias_i;
+    assign {bias_valid, bias_addr, bias_bytes} = '0;
+  end
+
+  assign span_valid_o  = bias_valid || a_valid || b_valid;
+  assign span_source_o = {bias_valid, a_valid && !bias_valid};
+  assign span_addr_o   = bias_valid ? bias_addr : a_valid ? a_addr : b_addr;
+  assign span_bytes_o  = bias_valid ? bias_bytes : a_valid ? a_bytes : b_bytes;
+  assign span_last_o   = a_valid ? a_last : b_last;
 endmodule

@@ -1,4 +1,4 @@
-// Holds one tile of an operand, or two, in words of WORD_BYTES that are zero-padded at a row's end.
+// Holds one, two or four tiles, in words of WORD_BYTES that are zero-padded at a row's end.
 //
 // Rows are kept in blocks of BLOCK_ROWS, spread over banks of BANK_ROWS. Word w of a block's row r
 // is in bank r / BANK_ROWS, at (block * ROW_WORDS + w) * BANK_ROWS + r % BANK_ROWS.
@@ -14,7 +14,8 @@ module gemm_operand_buffer #(
     parameter int DEPTH         = 64,  // of one tile
     parameter int ADDR_BITS     = 6,
     parameter int BUFFERS       = 2,
-    parameter int SIZE_BITS     = 12
+    parameter int SIZE_BITS     = 12,
+    parameter     STYLE         = "block"
 ) (
     input  logic                          clk_i,
     input  logic                          rst_ni,
@@ -33,6 +34,7 @@ module gemm_operand_buffer #(
     output logic [BANKS*8*WORD_BYTES-1:0] words_o
 );
   localparam int ROW_BITS = $clog2(BLOCK_ROWS + BANK_ROWS);
+  localparam int SLOT_BITS = BUFFERS == 4 ? 2 : 1;
   localparam int RAM_DEPTH = BUFFERS * DEPTH;
   localparam int RAM_BITS = RAM_DEPTH > 1 ? $clog2(RAM_DEPTH) : 1;
 
@@ -63,17 +65,19 @@ module gemm_operand_buffer #(
       .last_o (word_last)
   );
 
-  // Two tiles interleave, so that choosing one takes no adder.
-  function automatic logic [RAM_BITS-1:0] place(input logic [ADDR_BITS-1:0] addr, input logic half);
-    place = BUFFERS == 2 ? RAM_BITS'({addr, half}) : RAM_BITS'(addr);
+  // Tiles interleave, so that choosing one takes no adder.
+  function automatic logic [RAM_BITS-1:0] place(input logic [ADDR_BITS-1:0] addr,
+                                                input logic [SLOT_BITS-1:0] slot);
+    place = BUFFERS > 1 ? RAM_BITS'({addr, slot}) : RAM_BITS'(addr);
   endfunction
 
   logic [ADDR_BITS-1:0] block_q, next_block, column_q, bank_row;
   logic [ROW_BITS-1:0] row_q;
   logic [RAM_BITS-1:0] write_addr_q;
   logic [BANKS-1:0] write_q;
-  logic [1:0] fresh_q;
-  logic write_half_q, read_half_q, ends_block, ends_tile;
+  logic [SLOT_BITS:0] fresh_q;
+  logic [SLOT_BITS-1:0] write_slot_q, read_slot_q;
+  logic ends_block, ends_tile;
 
   assign bank_row   = ADDR_BITS'(row_q) & ADDR_BITS'(BANK_ROWS - 1);
   assign ends_block = row_q == ROW_BITS'(BLOCK_ROWS - 1);
@@ -84,7 +88,7 @@ module gemm_operand_buffer #(
   always_ff @(posedge clk_i) begin
     if (valid_i && ready_o) last_row_q <= last_row_i;
     word_q       <= word;
-    write_addr_q <= place(column_q | bank_row, write_half_q);
+    write_addr_q <= place(column_q | bank_row, write_slot_q);
     for (int i = 0; i < BANKS; i++)
       write_q[i] <= word_valid && row_q >> $clog2(BANK_ROWS) == ROW_BITS'(i);
 
@@ -97,23 +101,27 @@ module gemm_operand_buffer #(
     end
     if (ends_tile || !rst_ni) {row_q, block_q, column_q} <= '0;
 
-    fresh_q      <= fresh_q + 2'(ends_tile) - 2'(take_i);
-    write_half_q <= write_half_q ^ ends_tile;
-    read_half_q  <= read_half_q ^ take_i;
-    if (!rst_ni) {fresh_q, write_half_q, read_half_q} <= 4'b00_0_1;
+    if (ends_tile != take_i) fresh_q <= take_i ? fresh_q - 1'b1 : fresh_q + 1'b1;
+    if (ends_tile) write_slot_q <= write_slot_q + 1'b1;
+    if (take_i) read_slot_q <= read_slot_q + 1'b1;
+    if (!rst_ni) begin
+      {fresh_q, write_slot_q} <= '0;
+      read_slot_q             <= '1;
+    end
   end
 
   for (genvar i = 0; i < BANKS; i++) begin : gen_bank
     dse_ram #(
         .WIDTH    (8 * WORD_BYTES),
         .ADDR_BITS(RAM_BITS),
-        .DEPTH    (RAM_DEPTH)
+        .DEPTH    (RAM_DEPTH),
+        .STYLE    (STYLE)
     ) i_ram (
         .clk_i,
         .write_i     (write_q[i]),
         .write_addr_i(write_addr_q),
         .write_data_i(word_q),
-        .read_addr_i (place(addr_i, read_half_q)),
+        .read_addr_i (place(addr_i, read_slot_q)),
         .read_data_o (words_o[i*8*WORD_BYTES+:8*WORD_BYTES])
     );
   end

@@ -1,6 +1,6 @@
 // Holds one tile of C, or two, and adds up the partial sums of successive tiles along K.
 // Word w of row r is at r * ROW_WORDS + w. Each tile has a RAM of its own, because the storer reads
-// one while the other is read and written. Blocks must be at least four cycles apart.
+// one while the other is read and written. A word must rest four cycles between additions.
 module gemm_result_buffer #(
     parameter int COLS      = 16,
     parameter int SUM_BITS  = 22,

@@ -6,6 +6,8 @@ module gemm_storer #(
     parameter int WORD_BYTES    = 64,
     parameter int ROW_WORDS     = 2,
     parameter int C_ADDR_BITS   = 6,
+    parameter int COLUMN_BITS   = 1,
+    parameter int LATENCY       = 2,  // from a word's address to its data
     parameter int QUEUE         = 8,  // words read ahead of the writer
     parameter int SIZE_BITS     = 12
 ) (
@@ -20,9 +22,11 @@ module gemm_storer #(
     input  logic                    first_m_i,
     input  logic                    first_n_i,
     input  logic                    last_tile_i,
+    output logic                    starts_o,
     output logic                    release_o,
     // Its buffer
     output logic [ C_ADDR_BITS-1:0] read_addr_o,
+    output logic [ COLUMN_BITS-1:0] column_o,  // that word's place in its row
     input  logic [8*WORD_BYTES-1:0] read_data_i,
     // To the writer
     output logic                    valid_o,
@@ -34,7 +38,7 @@ module gemm_storer #(
     output logic                    final_o  // the last word of all of C
 );
   logic active, room, read, last_row, ends_row_q, unused_room, unused_valid;
-  logic [1:0] reading_q;
+  logic [LATENCY-1:0] reading_q;
   logic [ADDR_BITS-1:0] row_addr;
   logic [SIZE_BITS-1:0] row_bytes, bytes_left_q, bytes_left;
   logic [C_ADDR_BITS-1:0] row_q, next_row;
@@ -64,6 +68,7 @@ module gemm_storer #(
   );
 
   assign read       = active && room;
+  assign starts_o   = fresh_i && !active;
   assign release_o  = read && ends_row_q && last_row;
   assign next_row   = active ? row_q + C_ADDR_BITS'(ROW_WORDS) : '0;
   assign bytes_left = active ? row_bytes : cols_i << $clog2(ELEMENT_BYTES);
@@ -72,17 +77,19 @@ module gemm_storer #(
     if (!active || (room && ends_row_q)) begin
       row_q        <= next_row;
       read_addr_o  <= next_row;
+      column_o     <= '0;
       bytes_left_q <= bytes_left;
       ends_row_q   <= bytes_left <= SIZE_BITS'(WORD_BYTES);
     end else if (room) begin
       read_addr_o  <= read_addr_o + 1'b1;
+      column_o     <= column_o + 1'b1;
       bytes_left_q <= bytes_left_q - SIZE_BITS'(WORD_BYTES);
       ends_row_q   <= bytes_left_q <= SIZE_BITS'(2 * WORD_BYTES);
     end
-    reading_q <= rst_ni ? {reading_q[0], read} : '0;
+    reading_q <= rst_ni ? {reading_q[LATENCY-2:0], read} : '0;
   end
 
-  // A word's place is queued when it is read, which reserves room for the data two cycles behind.
+  // A word's place is queued when it is read, which reserves room for the data behind it.
   dse_fifo #(
       .WIDTH(ADDR_BITS + SIZE_BITS + 2),
       .DEPTH(QUEUE)
@@ -103,7 +110,7 @@ module gemm_storer #(
   ) i_words (
       .clk_i,
       .rst_ni,
-      .valid_i(reading_q[1]),
+      .valid_i(reading_q[LATENCY-1]),
       .ready_o(unused_room),
       .data_i (read_data_i),
       .valid_o,

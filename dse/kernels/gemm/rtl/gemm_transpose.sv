@@ -1,4 +1,4 @@
-// Turns words of A, each GROUP elements along K, into one element a cycle for each array row.
+// Turns words of GROUP elements into one element a cycle for each row of the array.
 // The rows of a bank take their words in turn, so one RAM port serves them all, and taking turns
 // is itself the skew that the array needs. Rows that take no word feed zeros.
 module gemm_transpose #(
