@@ -1,0 +1,53 @@
+"""A layer as the array sees it: some GEMMs of one shape."""
+
+import numbers
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from dse.core.errors import SpecError
+from dse.core.schema import Count, Section, Whole
+
+# A resolved spec lists every layer, and must stay within the size limit of a spec.
+MAX_LAYERS = 4096
+MAX_NAME = 120
+MAX_WORK = 2**50  # so that a sum over all layers fits in 64 bits
+
+
+def _name(value: Any) -> Any:
+    text = str(value) if isinstance(value, numbers.Real) else value
+    is_long = isinstance(text, str) and len(text) > MAX_NAME
+    return "…" + text[1 - MAX_NAME :] if is_long else text  # paths differ at their ends
+
+
+Name = Annotated[str, BeforeValidator(_name)]
+Size = Annotated[Count, Field(lt=2**24)]
+
+
+class Layer(Section):
+    """`count` products of an m×k and a k×n matrix.
+
+    `lowering` is the elements that the host reads and writes to lay all of them out by im2col.
+    """
+
+    name: Name
+    m: Size
+    k: Size
+    n: Size
+    count: Size = 1
+    lowering: Annotated[Whole, Field(le=MAX_WORK)] = 0
+
+    @property
+    def macs(self) -> int:
+        return self.count * self.m * self.k * self.n
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if self.macs > MAX_WORK:
+            raise SpecError(f"has {self.macs:.2e} MACs; the limit for a layer is {MAX_WORK:.2e}")
+        return self
+
+
+def check_length(layers: int) -> None:
+    if layers > MAX_LAYERS:
+        raise SpecError(f"has more than {MAX_LAYERS:,} layers; give equal ones a `count`")
