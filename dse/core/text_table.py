@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from dse.core.errors import SpecError
@@ -17,7 +17,7 @@ MAX_TITLE_ROWS = 100
 
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"\s*#(?!\d+\W|N/A|[A-Z/0]+[!?])")  # but not #12 or a spreadsheet's #REF!
-_END = "\0"  # follows the last line, and only an open quote can swallow it
+_END = "\ud800"  # never in UTF-8; it follows the last line, unless an open quote swallows it
 
 
 def _reading(text: str, point: str) -> float | None:
@@ -48,7 +48,7 @@ class Row:
 def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[Row]:
     """The rows that are not empty, without their padding."""
     if separator == " ":
-        lines = [line.replace("\t", " ") for line in lines]
+        lines = [line.replace("\t", " ").removeprefix("#") for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = start + 1
     for raw in reader:
@@ -58,6 +58,10 @@ def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[Row]:
         if cells:
             yield Row(line, tuple(cells))
         line = start + reader.line_num + 1
+
+
+def _uncommented(lines: list[str]) -> list[str]:
+    return ["\n" if _COMMENT.match(line) else line for line in lines]
 
 
 def _lines(path: Path) -> list[str]:
@@ -86,9 +90,10 @@ class TextTable:
     def read(cls, path: Path, is_header: Callable[[Row], bool], wanted: str) -> "TextTable":
         """The separator is the one that yields a header; `wanted` describes that to the user."""
         lines = _lines(path)
-        for separator in _SEPARATORS:
+        # A comment is the header only if nothing else is.
+        for source, separator in product((_uncommented(lines), lines), _SEPARATORS):
             try:
-                top = islice(_rows(lines, separator), MAX_TITLE_ROWS + 1)
+                top = islice(_rows(source, separator), MAX_TITLE_ROWS + 1)
                 if header := next(filter(is_header, top), None):
                     return cls(path, separator, header, lines)
             except csv.Error as error:
@@ -98,7 +103,7 @@ class TextTable:
     def rows(self) -> Iterator[Row]:
         """Those below the header, without comments and repeats of the header."""
         heading, *rest = self.lines[self.header.line - 1 :]
-        body = ["\n" if _COMMENT.match(line) else line for line in rest]
+        body = _uncommented(rest)
         row = self.header
         try:
             for row in _rows([heading, *body, _END], self.separator, self.header.line - 1):

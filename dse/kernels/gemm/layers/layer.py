@@ -1,6 +1,8 @@
 """A layer as the array sees it: some GEMMs of one shape."""
 
 import numbers
+import re
+import unicodedata
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -15,9 +17,11 @@ MAX_WORK = 2**50  # so that a sum over all layers fits in 64 bits
 
 
 def _name(value: Any) -> Any:
-    text = str(value) if isinstance(value, numbers.Real) else value
-    is_long = isinstance(text, str) and len(text) > MAX_NAME
-    return "…" + text[1 - MAX_NAME :] if is_long else text  # paths differ at their ends
+    """One line of text. A long one keeps its end, which is where paths differ."""
+    if not isinstance(value, str | numbers.Real):
+        return value
+    line = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", unicodedata.normalize("NFC", str(value)))
+    return line.strip()[-MAX_NAME:].lstrip()
 
 
 Name = Annotated[str, BeforeValidator(_name)]
