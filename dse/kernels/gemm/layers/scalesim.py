@@ -39,8 +39,9 @@ _WINDOW = ("IFMAP Height", "IFMAP Width", "Filter Height", "Filter Width")
 _CONVOLUTION = (*_WINDOW, "Channels", "Num Filter", "Strides")
 _WANTED = f"`Layer, {', '.join(_GEMM)}` or `Layer, {', '.join(_CONVOLUTION)}`"
 
-_RATIO = re.compile(r"0*(\d+)\s*:\s*0*(\d+)(:00)?")  # a spreadsheet turns 1:1 into 01:01:00
+_RATIO = re.compile(r"0?(\d+)\s*:\s*0?(\d+)(:00)?")  # a spreadsheet turns 1:1 into 01:01:00
 _DENSE = re.compile(r"|-|dense|none|no|0([.,]0*)?\s*%?", re.IGNORECASE)
+_REMARK = re.compile(r"(^|\s)#(?![A-Z/0]+[!?]|N/A).*")  # but not a spreadsheet's #REF!
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _UNSPLIT = re.compile(r"([,;|\s]+\d+){3}")
 
@@ -91,7 +92,7 @@ class _Topology:
 
     def cell(self, row: Row, role: str) -> str:
         text = row[self.columns[role]] if role in self.columns else ""
-        return text if role == "name" else re.sub(r"(^|\s+)#(?![A-Z/0]+[!?]|N/A).*", "", text)
+        return text if role == "name" else _REMARK.sub("", text).rstrip()
 
     def is_layer(self, row: Row) -> bool:
         """Titles have no sizes, and a total is no layer."""
