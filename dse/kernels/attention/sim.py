@@ -208,7 +208,7 @@ class Timing(NamedTuple):
     def schedule(self, head: int, which: int) -> Schedule:
         """Of one head, on the core for the scores (0) or for the context (1)."""
         shape, (turn, engine) = self.shapes[which], divmod(head, len(self.steps))
-        blocks = ceil_div(shape.m, shape.rows)
+        blocks = ceil_div(shape.m, int(shape.array.rows))
         steps = self.steps[engine, which, turn * blocks : (turn + 1) * blocks]
         return Schedule(shape, self.cycles, 0, steps, steps[:0])
 

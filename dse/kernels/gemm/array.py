@@ -30,7 +30,9 @@ def _add_steps(
 def run_array(schedule: Schedule, a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
     """The sum of the products of the steps that were run."""
     c = np.zeros((schedule.shape.m, schedule.shape.n), np.int64)
-    _add_steps(schedule.steps, *(np.ascontiguousarray(x, np.int32) for x in (a, b)), c)
+    _add_steps(
+        schedule.steps, np.ascontiguousarray(a, np.int32), np.ascontiguousarray(b, np.int32), c
+    )
     return c
 
 
@@ -73,7 +75,9 @@ def registers_at(
     """What is fed in one cycle reaches the PEs of one diagonal together."""
     steps, (flow, rows, cols) = schedule.steps, map(int, schedule.shape.array[:3])
     extents = {OS: (rows, 0, cols), WS: (0, rows, cols), IS: (cols, rows, 0)}[flow]
-    counts = [ceil_div(steps[axis], e) if e else 1 for axis, e in zip("mkn", extents, strict=True)]
+    counts: Any = [
+        ceil_div(steps[axis], e) if e else 1 for axis, e in zip("mkn", extents, strict=True)
+    ]
     blocks = counts[0] * counts[1] * counts[2]
     before = np.cumsum(blocks) - blocks
     feeds = [_feed(schedule, cycle - FEED_TO_PE - lag) for lag in range(rows + cols)]
