@@ -16,7 +16,8 @@ def between(rng, low, high):
 
 def gemm(rng):
     workload = {axis: int(between(rng, 16, 1000)) for axis in "mkn"}
-    return workload | {"dtype": str(rng.choice(["int8", "int16"]))}
+    stage = {"shift": 8} if workload["k"] % 4 == 0 else None
+    return workload | {"dtype": str(rng.choice(["int8", "int16"])), "output_stage": stage}
 
 
 def stencil(rng):

@@ -1,59 +1,127 @@
 """`sim` against `rtl`, and both against NumPy."""
 
+import itertools
+from functools import partial
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import TINY, gemm, log_uniform, operands, random_memory
 
 import dse
 
-NAMES = ("rows", "cols", "tile_m", "tile_k", "tile_n", "bus_bits", "double_buffer")
+NAMES = (
+    "rows",
+    "cols",
+    "dataflow",
+    "tile_m",
+    "tile_k",
+    "tile_n",
+    "bus_bits",
+    "double_buffer",
+    "pack",
+)
 DESIGNS = [
-    ("int8", "alveo-u50", (1, 1, 1, 1, 1, 32, True)),
-    ("int8", "alveo-u50", (5, 7, 23, 300, 40, 512, True)),
-    ("int16", "ecp5-85f", (9, 3, 20, 17, 150, 32, False)),
-    ("uint8", "pynq-z2", (2, 11, 3, 64, 7, 64, True)),
-    ("uint16", "kv260", (8, 4, 16, 16, 16, 128, False)),
+    ("int8", "alveo-u50", None, (1, 1, "os", 1, 1, 1, 32, True, 1)),
+    ("int8", "alveo-u50", None, (5, 6, "os", 23, 300, 40, 512, True, 2)),
+    ("int16", "ecp5-85f", None, (9, 3, "os", 20, 17, 150, 32, False, 1)),
+    ("uint8", "pynq-z2", None, (2, 10, "ws", 3, 64, 7, 64, True, 2)),
+    ("uint16", "ecp5-85f", {"scale": 3e-6}, (5, 3, "ws", 16, 16, 16, 128, False, 1)),
+    ("int8", "kv260", None, (6, 4, "is", 9, 14, 11, 64, True, 2)),
+    ("int8", "kv260", {"shift": 8, "relu": True}, (3, 3, "is", 4, 5, 7, 128, True, 1)),
 ]
+PLAIN = [design for design in DESIGNS[1:] if not design[2]]
+each = partial(pytest.mark.parametrize, ("dtype", "device", "stage", "values"))
 
 
-@pytest.mark.parametrize(("dtype", "device", "values"), DESIGNS)
-def test_sim_equals_rtl(dtype, device, values):
-    params, rng = dict(zip(NAMES, values, strict=True)), np.random.default_rng(sum(values))
+def design_for(sizes, dtype, device, stage, values, **spec):
+    return gemm(*sizes, dtype, device, stage, **spec).design(
+        **dict(zip(NAMES, values, strict=True))
+    )
+
+
+@each(DESIGNS)
+def test_sim_equals_rtl(dtype, device, stage, values):
+    rng = np.random.default_rng(sum(values[3:]))
     for _ in range(25):
-        sizes = [log_uniform(rng, 1, 4 * params[f"tile_{axis}"] + 3) for axis in "mkn"]
-        design = gemm(*sizes, dtype, device, memory=random_memory(rng)).design(**params)
+        sizes = [log_uniform(rng, 1, 4 * tile + 3) for tile in values[3:6]]
+        design = design_for(sizes, dtype, device, stage, values, memory=random_memory(rng))
         inputs = operands(rng, *sizes, dtype)
+        if stage:
+            inputs["bias"] = rng.integers(-(2**31), 2**31, sizes[2]) >> rng.integers(20)
         sim, rtl = design.simulate(**inputs), design.simulate(**inputs, fidelity="rtl")
-        np.testing.assert_array_equal(rtl.output, inputs["a"] @ inputs["b"])
+        exact = inputs["a"] @ inputs["b"] + inputs.get("bias", 0)
+        if stage:
+            limits, scale = np.iinfo(dtype), stage.get("scale") or 2.0 ** -stage["shift"]
+            exact = np.clip(exact * scale, 0 if "relu" in stage else limits.min, limits.max)
+            np.testing.assert_allclose(
+                rtl.output, exact, atol=0.5, rtol=2**-15 * ("scale" in stage)
+            )
+        else:
+            np.testing.assert_array_equal(rtl.output, exact)
         np.testing.assert_array_equal(sim.output, rtl.output, strict=True)
         assert sim.cycles == rtl.cycles == design.evaluate("sim")["cycles"], sizes
     assert design.evaluate("rtl")["dram_bytes"] == design.evaluate("sim")["dram_bytes"]
     assert design.evaluate("rtl").fidelity["cycles"] == "rtl"
 
 
-@pytest.mark.parametrize(("dtype", "device", "values"), DESIGNS)
-def test_exports_verify_under_stalls(dtype, device, values, tmp_path):
-    design = gemm(30, 41, 19, dtype, device).design(**dict(zip(NAMES, values, strict=True)))
+@each(DESIGNS)
+def test_exports_verify_under_stalls(dtype, device, stage, values, tmp_path):
+    design = design_for((30, 41, 19), dtype, device, stage, values)
     checks = dse.verify(design.export(tmp_path)).checks
     assert checks[0].cycles == design.evaluate("sim")["cycles"]
 
 
-@pytest.mark.parametrize(("dtype", "device", "values"), DESIGNS[1:])
-def test_longest_k_does_not_overflow(dtype, device, values):
+@each(PLAIN)
+def test_longest_k_does_not_overflow(dtype, device, stage, values):
     k, worst = 65_535, max(np.iinfo(dtype).min, np.iinfo(dtype).max, key=abs)
-    design = gemm(1, k, 2, dtype, device, memory="ideal").design(
-        **dict(zip(NAMES, values, strict=True))
-    )
+    design = design_for((1, k, 2), dtype, device, stage, values, memory="ideal")
     for fidelity in ("sim", "rtl"):
         run = design.simulate(a=np.full((1, k), worst), b=np.full((k, 2), worst), fidelity=fidelity)
         assert run.output.tolist() == [[k * worst * worst] * 2]
 
 
+@each([design for design in DESIGNS if design[3][-1] == 2])
+def test_packing_is_exact_for_every_operand_beside_the_extremes(dtype, device, stage, values):
+    every = np.arange(256) + np.iinfo(dtype).min
+    pairs = np.array(list(itertools.product(every[[0, 1, 127, 128, 129, 255]], repeat=2))).ravel()
+    a, b = (pairs, every) if "is" in values else (every, pairs)
+    design = design_for((len(a), 1, len(b)), dtype, device, stage, values)
+    run = design.simulate(a=a[:, None], b=b[None], fidelity="rtl")
+    np.testing.assert_array_equal(run.output, np.outer(a, b))
+
+
+def test_the_output_stage_rounds_halves_up_and_saturates():
+    sums = [-(2**31), -129, 127, 128, 383, 384, 127 * 256 + 127, 127 * 256 + 128, 2**31 - 1]
+    design = design_for((1, 1, len(sums)), *DESIGNS[-1])
+    for fidelity in ("sim", "rtl"):
+        run = design.simulate(a=[[0]], b=[[0] * len(sums)], bias=sums, fidelity=fidelity)
+        assert run.output.tolist() == [[0, 0, 0, 1, 1, 2, 127, 127, 127]]
+
+
+def test_packing_halves_the_textbooks_dsp_cycles():
+    space = {"rows": 16, "cols": 16, "pack": 2}
+    design = gemm(197, 64, 197, memory="ideal", space=space).pick("latency_us")
+    assert design.evaluate()["dsp"] * design.evaluate("sim")["cycles"] <= 256 * 12_635 / 2
+
+
+def test_never_slower_than_scale_sims_array():
+    runs = Path(__file__).parents[3] / "shared/data/scalesim_cycles.csv"
+    if not runs.exists():
+        pytest.skip("needs SCALE-Sim's runs in ../shared")
+    for run in pd.read_csv(runs).query("total_cycles > 2000").itertuples():
+        space = {"rows": run.array_rows, "cols": run.array_cols, "dataflow": run.dataflow}
+        problem = gemm(
+            run.M, run.K, run.N, device="alveo-u50", memory="ideal", space=space, minimize="cycles"
+        )
+        assert problem.pick().evaluate("sim")["cycles"] <= run.total_cycles, run
+
+
 def test_fill_and_drain_overlap_the_next_tile():
-    problem = gemm(197, 64, 197, memory="ideal", space={"rows": 16, "cols": 16, "bus_bits": 128})
-    fastest = problem.screen().iloc[0]
-    design = problem.design(**{name: fastest[name] for name in NAMES})
-    assert 10_816 < design.evaluate("rtl")["cycles"] <= 11_400
+    space = {"rows": 16, "cols": 16, "bus_bits": 128, "dataflow": "os", "pack": 1}
+    problem = gemm(197, 64, 197, memory="ideal", space=space)
+    assert 10_816 < problem.pick("latency_us").evaluate("rtl")["cycles"] <= 11_400
 
 
 def test_rtl_timeline_shows_the_bus():

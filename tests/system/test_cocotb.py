@@ -18,7 +18,14 @@ def run_cocotb(folder, module, top, parameters=None):
     return get_results(runner.test(module, top, build_dir=build))
 
 
-@pytest.mark.parametrize("changes", [{}, {"bus_bits": 128, "double_buffer": False}])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"bus_bits": 128, "double_buffer": False, "dataflow": "ws"},
+        {"dataflow": "is", "pack": 2},
+    ],
+)
 def test_against_an_independent_axi_partner(need, tmp_path, changes):
     need("iverilog")
     folder = gemm().design(**TINY | {"tile_n": 290} | changes).export(tmp_path)

@@ -18,8 +18,13 @@ def test_exports_lint_clean(need, seed, tmp_path):
     need("verilator")
     rng = np.random.default_rng(seed)
     device = ("alveo-u50", "ecp5-85f", "kv260")[seed % 3]
-    design = gemm(4, 4, 4, ("int8", "uint8", "int16", "uint16")[seed % 4], device).design(
-        **{side: log_uniform(rng, 1, 20) for side in ("rows", "cols")},
+    dtype = ("int8", "uint8", "int16", "uint16")[seed % 4]
+    pack = 2 if "8" in dtype and seed % 3 != 1 else 1
+    design = gemm(4, 4, 4, dtype, device, rng.choice([None, {"shift": 3}, {"scale": 0.1}])).design(
+        dataflow=("os", "ws", "is")[seed // 8],
+        pack=pack,
+        rows=log_uniform(rng, 1, 20),
+        cols=pack * log_uniform(rng, 1, 12),
         **{f"tile_{axis}": log_uniform(rng, 1, 70 if seed % 5 else 8000) for axis in "mkn"},
         bus_bits=32 << rng.integers(5 if device == "alveo-u50" else 3),
         double_buffer=bool(rng.integers(2)),
