@@ -120,7 +120,7 @@ def _output_stage(fabric: Fabric, g: Geometry, device: Fpga) -> Area:
         return Area()
     scales, total = g.stage.scale is not None, 2 * g.bits + 18
     product = total + 15 * scales
-    slices = ceil_div(total - 1, fabric.multiplier[0] - 1) * scales
+    slices = sum(ceil_div(bits, fabric.multiplier[0]) for bits in (17, total - 17)) * scales
     lane = Area((3.2 * product + total) * fabric.logic, total + 2 * product + g.bits, dsp=slices)
     depth = 2 * g.buffers * g.row_words
     return (

@@ -34,10 +34,15 @@ module gemm_output_stage #(
     input  logic [COLS*C_BITS-1:0] sums_i,
     output logic [  COLS*BITS-1:0] word_o
 );
+  localparam int PRODUCT_BITS = 2 * BITS + 18 + (SCALES ? 15 : 0);
+
   logic [COLS*32-1:0] bias;
+  logic [PRODUCT_BITS-1:0] above_q;
   logic unused_signs;
 
   assign unused_signs = ^sums_i;
+
+  always_ff @(posedge clk_i) above_q <= {PRODUCT_BITS{1'b1}} << (SIGNED ? BITS - 1 : BITS) << shift_i;
 
   gemm_operand_buffer #(
       .BUS_BYTES    (BUS_BYTES),
@@ -57,13 +62,15 @@ module gemm_output_stage #(
 
   for (genvar j = 0; j < COLS; j++) begin : gen_lane
     gemm_requantize #(
-        .BITS  (BITS),
-        .SIGNED(SIGNED),
-        .SCALES(SCALES)
+        .BITS        (BITS),
+        .SIGNED      (SIGNED),
+        .SCALES      (SCALES),
+        .PRODUCT_BITS(PRODUCT_BITS)
     ) i_lane (
-        .sum_i (sums_i[j*C_BITS+:2*BITS+16]),
-        .bias_i(bias[j*32+:32]),
-        .data_o(word_o[j*BITS+:BITS]),
+        .sum_i  (sums_i[j*C_BITS+:2*BITS+16]),
+        .bias_i (bias[j*32+:32]),
+        .above_i(above_q),
+        .data_o (word_o[j*BITS+:BITS]),
         .*
     );
   end
