@@ -20,6 +20,7 @@ lint: $(VENV)/.installed-dev
 bench: $(VENV)/.installed $(VENV)-peers/.installed
 	$(BIN)/pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py --peers $(VENV)-peers/bin/python
+	$(BIN)/python benchmarks/networks.py --peers $(VENV)-peers/bin/python
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/aie.py
 	$(BIN)/python benchmarks/vit.py

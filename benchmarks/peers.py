@@ -1,4 +1,4 @@
-"""Times a peer on one GEMM, and prints JSON. It runs in the peers' own environment."""
+"""Times a peer on one GEMM or network, and prints JSON. It runs in the peers' own environment."""
 
 import contextlib
 import json
@@ -82,8 +82,20 @@ def zigzag(m, k, n):
     return {"seconds": time.perf_counter() - start, "mappings": len(mappings)}
 
 
+def zigzag_resnet18():
+    """Its own ResNet-18 on its own TPU-like accelerator, with its default search."""
+    import zigzag
+    from zigzag.api import get_hardware_performance_zigzag
+
+    inputs = Path(zigzag.__file__).parent / "inputs"
+    files = ("workload/resnet18.onnx", "hardware/tpu_like.yaml", "mapping/tpu_like.yaml")
+    start, cpu = time.perf_counter(), time.process_time()
+    get_hardware_performance_zigzag(*(str(inputs / f) for f in files), loma_show_progress_bar=False)
+    return {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - cpu}
+
+
 if __name__ == "__main__":
-    peer = {"scalesim": scalesim, "zigzag": zigzag}[sys.argv[1]]
+    peer = {"scalesim": scalesim, "zigzag": zigzag, "resnet18": zigzag_resnet18}[sys.argv[1]]
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dse.api import display
-from dse.api.tables import model_table
+from dse.api.tables import labelled, layered, model_table
 from dse.core import yaml_file
 from dse.core.errors import SpecError, choose
 from dse.core.files import write_whole
 from dse.core.kernel import Run, SimulatedKernel, View, timeline_frame
 from dse.core.metrics import FIDELITIES, Metrics
+from dse.core.schema import whole_number
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.search.evaluate import evaluate, judged
@@ -62,8 +63,37 @@ class Design:
         """The constraints and device limits that it breaks, each with its figure."""
         return self.task.misses(self.evaluate(fidelity))
 
-    def simulate(self, *, fidelity: str = "sim", **inputs: Any) -> Run:
-        """Runs it on `inputs`; with none, on the workload's data, or else on random data."""
+    def layers(self, fidelity: str | None = None) -> "pd.DataFrame":
+        """A network's figures by layer, from `model` or `sim`; by default, the best so far."""
+        kernel = layered(self.task)
+        best = "model" if self.metrics.fidelity["cycles"] == "model" else "sim"
+        fidelity = choose("fidelity for layers", fidelity or best, ("model", "sim"))
+        table, sources = kernel.layer_figures(self._params, fidelity), self.evaluate(fidelity)
+        return labelled(self.task, table, {n: sources.fidelity[n] for n in sources if n in table})
+
+    def layer(self, which: str | int) -> "Design":
+        """The same hardware, set for one run of a layer: give its name or its row."""
+        kernel = layered(self.task)
+        names = list(kernel.layers()["name"])
+        if isinstance(which, str):
+            name = which if which in names else choose("layer", which, names)
+            rows = [row for row, other in enumerate(names) if other == name]
+            if len(rows) > 1:
+                raise SpecError(f"{len(rows)} layers are named {name!r}; give a row, as {rows[0]}")
+            which = rows[0]
+        if not 0 <= (row := whole_number(which)) < len(names):
+            raise SpecError(f"the layers' rows are 0 to {len(names) - 1}, not {row}")
+        return Design(self.task.with_kernel(kernel.layer(row)), self._params)
+
+    def simulate(
+        self, *, fidelity: str = "sim", layer: str | int | None = None, **inputs: Any
+    ) -> Run:
+        """Runs it on `inputs`; with none, on the workload's data, or else on random data.
+
+        A network runs one `layer` at a time.
+        """
+        if layer is not None:
+            return self.layer(layer).simulate(fidelity=fidelity, **inputs)
         kernel, fidelity = self.task.kernel, self.task.fidelity(fidelity)
         if fidelity not in ("sim", "rtl") or not isinstance(kernel, SimulatedKernel):
             raise SpecError(f"{fidelity} does not run on data; simulate with sim or rtl")

@@ -86,6 +86,13 @@ def front_table(result: "Result", rows: int | None = None) -> Markup:
     return html.table(records, marked) + html.note(f"{caption}; {sources(summary)}.")
 
 
+def layer_table(design: "Design") -> Markup:
+    table = design.layers()
+    titled = table.reset_index().rename(columns=table.attrs["titles"])
+    records: list[Mapping[Any, Any]] = list(titled.to_dict("records"))
+    return html.table(records) + html.note(f"Each row covers all of its runs; {sources(table)}.")
+
+
 def _values(values: list[Any]) -> str:
     if len(values) > 4 and (step := even_step(values)):
         return f"{values[0]} to {values[-1]}" + f" in steps of {step}" * (step > 1)

@@ -9,7 +9,7 @@ import numpy as np
 from dse.api import display
 from dse.api.design import Design
 from dse.api.result import Result
-from dse.api.tables import model_table, picked_row
+from dse.api.tables import layered, model_table, picked_row
 from dse.core.errors import SpecError, under
 from dse.core.schema import whole_number
 from dse.core.space import Space, read_values
@@ -65,6 +65,11 @@ class Problem:
         """The spec, with every default filled in."""
         return self.task.resolved()
 
+    @property
+    def layers(self) -> "pd.DataFrame":
+        """A network's layers: `name`, their sizes and `count`."""
+        return layered(self.task).layers()
+
     def design(self, **params: Any) -> Design:
         """One design, in the space or not. Parameters left out get good defaults."""
         return Design(self.task, self.task.design(params))
@@ -103,6 +108,7 @@ class Problem:
         with under("count"):
             if (count := whole_number(count)) < 1:
                 raise SpecError(f"must be at least 1, not {count}")
+        most_drawn = min(most_drawn, self.task.kernel.model_budget)
         drawn = 4 * count
         while True:
             points = self.task.space.random(drawn, np.random.default_rng(seed))
@@ -118,7 +124,8 @@ class Problem:
     def cloud(self) -> "pd.DataFrame":
         """The model's metrics for a random sample of the feasible designs."""
         if self._cloud is None:
-            points = self._feasible_points(_CLOUD, seed=0, most_drawn=32 * _CLOUD)
+            count = min(_CLOUD, self.task.affordable(4 * _CLOUD) // 4)
+            points = self._feasible_points(count, 0, most_drawn=self.task.affordable(32 * _CLOUD))
             self._cloud = model_table(self.task, [self.task.space.columns(points)])
         return self._cloud.copy()
 

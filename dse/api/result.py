@@ -9,7 +9,8 @@ import numpy as np
 from dse.api import display
 from dse.api.design import Design
 from dse.api.tables import labelled, picked_row
-from dse.core.files import write_whole
+from dse.core.files import csv_text, write_whole
+from dse.core.kernel import LayeredKernel
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible
 from dse.search.screen import cost_rows, tie_breaks
@@ -70,6 +71,11 @@ class Result:
         params, metrics = self._finished[self.picked(which)]
         return Design(self._task, self._task.design(params), metrics)
 
+    @cached_property
+    def layers(self) -> "pd.DataFrame":
+        """The pick's figures for each layer of a network."""
+        return self.pick().layers()
+
     def summary(self, rows: int | None = None) -> "pd.DataFrame":
         """The front's varied parameters and main metrics: about `rows`, the pick among them."""
         front, task = self.front, self._task
@@ -86,6 +92,8 @@ class Result:
     def write_tables(self, folder: Path) -> None:
         write_whole(folder / "trials.csv", self.trials.to_csv())
         write_whole(folder / "front.csv", self.front.to_csv())
+        if isinstance(self._task.kernel, LayeredKernel) and not self.front.empty:
+            write_whole(folder / "layers.csv", csv_text(self.layers))
 
     def _repr_html_(self) -> str:
         return display.result_card(self)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dse.core.errors import choose
+from dse.core.errors import SpecError, choose
+from dse.core.kernel import LayeredKernel
 from dse.core.space import Columns, shape_of
 from dse.core.task import Task
 from dse.search import pareto
@@ -45,6 +46,12 @@ def labelled(task: Task, table: "pd.DataFrame", fidelity: dict[str, str]) -> "pd
     titles = {name: metric.title for name, metric in task.metrics.items()}
     table.attrs = {"fidelity": fidelity, "titles": titles, "parameters": list(task.space.values)}
     return table
+
+
+def layered(task: Task) -> LayeredKernel[Any]:
+    if not isinstance(task.kernel, LayeredKernel):
+        raise SpecError("this workload has no `layers`")
+    return task.kernel
 
 
 def picked_row(task: Task, front: "pd.DataFrame", which: str | None) -> int:

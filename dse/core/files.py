@@ -7,9 +7,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dse.core.errors import SpecError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def digest(*parts: object) -> str:
@@ -29,6 +32,11 @@ def write_whole(path: Path, content: bytes | str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    return table.replace(r"^(\s*[-+=@])", r"'\1", regex=True).to_csv()
 
 
 def read_stored(path: Path, kind: str, newest_format: int) -> dict[str, Any]:

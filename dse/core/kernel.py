@@ -1,10 +1,11 @@
 """The Kernel protocol: all that the search, the exports and the interfaces know of a kernel."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
 
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
@@ -86,6 +87,20 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     ) -> None:
         self.workload, self.platform, self.interface = workload, platform, interface
 
+    @classmethod
+    def for_workload(cls, given: Any) -> "type[Kernel[Any, Any]]":
+        """The class for a spec's `workload`, which is not yet checked."""
+        return cls
+
+    def search_defaults(self) -> dict[str, Any]:
+        """Keys of the spec's `search` whose usual defaults would be too slow for this workload."""
+        return {}
+
+    @property
+    def model_budget(self) -> int:
+        """How many designs a search can afford to model, if `model` is slow."""
+        return sys.maxsize
+
     def described(self, metric: Metric) -> Metric:
         """The metric as it is shown for this workload and device."""
         return metric
@@ -150,6 +165,10 @@ class SimulatedKernel(Kernel[Workload, DeviceType]):
     def spells(self, params: Params) -> Spells:
         """When each stage is busy in `sim`."""
 
+    def runs(self) -> list[tuple[Self, int]]:
+        """The workload as single runs of the same hardware, each with how often it is made."""
+        return [(self, 1)]
+
     @abstractmethod
     def simulate(self, params: Params, inputs: Inputs) -> Run: ...
 
@@ -173,6 +192,26 @@ class RtlKernel(SimulatedKernel[Workload]):
     @abstractmethod
     def cases(self, params: Params) -> list[Case]:
         """The export's test vectors: the workload or a part of it, then the corner cases."""
+
+    def host_files(self, params: Params) -> dict[str, bytes]:
+        """What else the export holds, for whoever drives the hardware."""
+        return {}
+
+
+class LayeredKernel(RtlKernel[Workload]):
+    """A kernel whose workload is a list of layers, which take turns on the same hardware."""
+
+    @abstractmethod
+    def layers(self) -> "pd.DataFrame":
+        """A row for each layer, with its `name` and sizes."""
+
+    @abstractmethod
+    def layer_figures(self, params: Params, fidelity: str) -> "pd.DataFrame":
+        """Those rows with each layer's settings and metrics, from `model` or `sim`."""
+
+    @abstractmethod
+    def layer(self, row: int) -> Self:
+        """The kernel for one run of a layer."""
 
 
 class GraphKernel(SimulatedKernel[Workload, EngineArray]):

@@ -1,5 +1,6 @@
 """A spec checked against its kernel, with every default filled in."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from dse.core.constraints import device_limits, parse_constraint
 from dse.core.devices import devices, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
-from dse.core.kernel import Kernel
+from dse.core.kernel import Kernel, LayeredKernel
 from dse.core.metrics import FIDELITIES, FMAX, settings, show
 from dse.core.space import Columns, Params, Space, as_columns, read_values, shape_of
 from dse.core.spec import TARGETS, Spec
@@ -23,6 +24,7 @@ from dse.core.spec import TARGETS, Spec
 class Task:
     def __init__(self, spec: Spec, kernel_type: type[Kernel[Any, Any]], folder: Path) -> None:
         self.spec, self.folder = spec, folder
+        kernel_type = kernel_type.for_workload(spec.workload)
         if not isinstance(spec.device, kind := kernel_type.device_type):
             cause = f"{kernel_type.name} needs {kind.kind}, which {spec.device.name} is not"
             raise SpecError(f"{cause}; choose from {', '.join(devices_like(kind))}", ("device",))
@@ -35,8 +37,10 @@ class Task:
             workload = kernel_type.workload_type.parse(spec.workload, folder)
         self.kernel = kernel = kernel_type(workload, self.platform, self.interface)
         self.metrics = {metric.name: kernel.described(metric) for metric in kernel.metrics}
+        chosen = spec.search.model_dump(exclude_unset=True)
+        self.search = spec.search.model_copy(update=kernel.search_defaults() | chosen)
         with under("search", "fidelity"):
-            self.fidelity(spec.search.fidelity)
+            self.fidelity(self.search.fidelity)
         with under("space"):
             ranges = kernel.ranges() | read_values(kernel.parameters, spec.space)
         self.space = Space({p.name: ranges[p.name] for p in kernel.parameters})
@@ -60,6 +64,17 @@ class Task:
             targets = kernel.targets[:1] if spec.export.targets is None else spec.export.targets
             self.targets = [self.target(name) for name in targets]
 
+    def with_kernel(self, kernel: Kernel[Any, Any]) -> "Task":
+        """The same task for a part of the workload."""
+        task = copy.copy(self)
+        task.kernel = kernel
+        vars(task).pop("portable", None)
+        return task
+
+    def affordable(self, designs: int) -> int:
+        """So many designs for one step of a search, or fewer if the kernel's model is slow."""
+        return min(designs, self.kernel.model_budget // 8)
+
     def _objectives(self) -> dict[str, int]:
         objectives: dict[str, int] = {}
         for key, sign in (("minimize", 1), ("maximize", -1)):
@@ -75,7 +90,7 @@ class Task:
         return objectives
 
     def _check_measured(self, metric: str) -> None:
-        routed = self.spec.search.fidelity == "synth" and self.platform.device.family == "ecp5"
+        routed = self.search.fidelity == "synth" and self.platform.device.family == "ecp5"
         if metric == "dram_bytes" and self.interface != "memory":
             raise SpecError(f"{metric} applies only to `interface: memory`")
         if metric == FMAX.name and not routed:
@@ -120,14 +135,17 @@ class Task:
         """The model's metrics, with `legal` and `feasible`."""
         return self._judged(designs, self.kernel.model(designs))
 
-    def best_case(self, designs: Columns) -> Columns:
-        """Like `model`, but it may be kinder to a design in every objective and constraint."""
+    @property
+    def has_best_case(self) -> bool:
+        """Whether the kernel's `best_case` errs only in a design's favour."""
         wanted = [*self.objectives.items(), *((c.metric, c.sign) for c in self.limits)]
         flattered = dict(self.kernel.flattered)
-        kinder = all(flattered.get(metric, sign) == sign for metric, sign in wanted)
-        return self._judged(
-            designs, (self.kernel.best_case if kinder else self.kernel.model)(designs)
-        )
+        return all(flattered.get(metric, sign) == sign for metric, sign in wanted)
+
+    def best_case(self, designs: Columns) -> Columns:
+        """Like `model`, but it may be kinder to a design in every objective and constraint."""
+        model = self.kernel.best_case if self.has_best_case else self.kernel.model
+        return self._judged(designs, model(designs))
 
     def _judged(self, designs: Columns, metrics: Columns) -> Columns:
         legal = np.ones(shape_of(designs), bool)
@@ -185,14 +203,16 @@ class Task:
             "minimize": [name for name, sign in self.objectives.items() if sign > 0],
             "maximize": [name for name, sign in self.objectives.items() if sign < 0],
             "constraints": [constraint.text for constraint in self.constraints],
-            "search": self.spec.search.model_dump(exclude_none=True, exclude={"storage"}),
+            "search": self.search.model_dump(exclude_none=True, exclude={"storage"}),
             "export": {"pick": self.pick, "targets": self.targets},
         }
         return {key: value for key, value in spec.items() if value != []}
 
     def brief_workload(self) -> str:
-        """For people to read: files by their names, and long values cut short."""
+        """For people to read: files by their names, layers counted, and long values cut short."""
         given = self.resolved(place=lambda path: path.name)["workload"]
+        if isinstance(self.kernel, LayeredKernel):
+            given["layers"] = len(given["layers"])
         texts = {name: yaml_file.inline(value) for name, value in given.items()}
         return settings({name: t if len(t) <= 40 else f"{t[:39]}…" for name, t in texts.items()})
 

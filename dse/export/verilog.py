@@ -82,6 +82,7 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
     content = (
         sources.rtl()
         | sources.testbench()
+        | sources.kernel.host_files(params)
         | sources.render("Makefile", "rtl/files.f", "scripts/synth.ys", *scripts)
         | sources.render(
             "README.md", params=params, metrics=metrics, cases=cases, workload=workload

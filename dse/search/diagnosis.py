@@ -16,7 +16,7 @@ _SAMPLE = 100_000
 
 
 def sample_points(task: Task) -> Points:
-    return task.space.random(_SAMPLE, np.random.default_rng(0))
+    return task.space.random(task.affordable(_SAMPLE), np.random.default_rng(0))
 
 
 def nothing_feasible(

@@ -1,5 +1,6 @@
 """One design's metrics, at any fidelity."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,12 @@ def judged(task: Task, metrics: Metrics) -> Metrics:
 def _rtl(task: Task, kernel: SimulatedKernel[Any, Any], params: Params) -> dict[str, Any]:
     from dse.export.measure import simulate_rtl
 
-    inputs = kernel.inputs({})
-    run, measured = simulate_rtl(task, params, inputs)
-    if not np.array_equal(run.output, kernel.reference(params, inputs)):
-        raise Mismatch(f"the RTL's output differs from NumPy's for {params}")
-    return kernel.timing(params, run.cycles) | measured
+    totals: Counter[str] = Counter()
+    for part, repeats in kernel.runs():
+        inputs = part.inputs({})
+        run, measured = simulate_rtl(task.with_kernel(part), params, inputs)
+        if not np.array_equal(run.output, part.reference(params, inputs)):
+            raise Mismatch(f"the RTL's output differs from NumPy's for {params}")
+        for name, value in (measured | {"cycles": run.cycles}).items():
+            totals[name] += repeats * value
+    return dict(totals) | kernel.timing(params, totals["cycles"])

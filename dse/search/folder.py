@@ -19,7 +19,7 @@ from dse.search.trials import finished
 
 FORMAT = 1
 INDEX, JOURNAL = "result.json", "study.log"
-_OURS = ("spec.yaml", "trials.csv", "front.csv", "report.html")
+_OURS = ("spec.yaml", "trials.csv", "front.csv", "layers.csv", "report.html")
 
 
 @contextmanager
@@ -50,19 +50,20 @@ def begin(folder: Path, task: Task, study: optuna.Study) -> None:
     spec, inputs = task.portable
     for name, content in inputs.items():
         write_whole(folder / name, content)
-    if task.spec.search.storage is None:
+    if task.search.storage is None:
         # Nothing else runs here now, so these were cut off.
         for trial in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
             study.tell(trial.number, state=TrialState.FAIL)
     mirror(folder, task, study)
-    (folder / "report.html").unlink(missing_ok=True)  # it shows an earlier run
+    for name in ("report.html", "layers.csv"):  # they show an earlier run
+        (folder / name).unlink(missing_ok=True)
     write_whole(folder / INDEX, json.dumps({"format": FORMAT, "study": study.study_name}) + "\n")
     write_whole(folder / "spec.yaml", yaml_file.dump(spec))
 
 
 def mirror(folder: Path, task: Task, study: optuna.Study) -> None:
     """Copies the trials of a study that is kept elsewhere, so that the folder stands alone."""
-    if task.spec.search.storage is not None:
+    if task.search.storage is not None:
         copy = open_study(task, journal(folder / JOURNAL))
         copied = {trial.datetime_start for trial in finished(copy)}
         copy.add_trials(trial for trial in finished(study) if trial.datetime_start not in copied)

@@ -1,5 +1,6 @@
 """The guided sampler: it proposes from the model's front and from just behind it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,11 @@ class GuidedSampler(BaseSampler):
         self._task, space = task, task.space
         front = screening.points
         pool = front if len(front) else nearest(task, sample_points(task))[None]
-        wanted = min(_POOL_PER_TRIAL * task.spec.search.trials, _MAX_POOL, space.size)
+        wanted = min(_POOL_PER_TRIAL * task.search.trials, _MAX_POOL, space.size)
         pool = space.neighbours(pool)
         while len(pool) < wanted:
             pool = space.neighbours(pool)
+        pool = pool[:: math.ceil(len(pool) / task.affordable(len(pool)))]
         # The front goes first, so that it wins ties.
         points = list(dict.fromkeys(map(tuple, np.vstack([front, pool]).tolist())))
         self._points = np.array(points)

@@ -1,6 +1,8 @@
 """The model's Pareto front over a whole space."""
 
+import itertools
 import logging
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +13,12 @@ from numpy.typing import NDArray
 from dse.core.errors import SpecError
 from dse.core.space import Columns, distinct
 from dse.core.task import Task
-from dse.search.pareto import Costs, could_join, front_order
+from dse.search.pareto import Costs, could_join, front_order, nondominated
 
 EXACT_UP_TO = 10**8
 BLOCK = 1 << 18  # designs in one call of the model
 _WARM_UP = 1 << 13
+_MAX_HOPES = 1 << 21  # designs whose best case is held at once
 
 _log = logging.getLogger("dse")
 
@@ -80,7 +83,14 @@ class _Front:
 
 
 def screen(task: Task, progress: Progress = quiet) -> Screening:
-    front, rng = _Front(task), np.random.default_rng(task.spec.search.seed)
+    front, rng = _Front(task), np.random.default_rng(task.search.seed)
+    if task.kernel.model_budget < min(task.space.size, EXACT_UP_TO):
+        if not (exact := _best_first(front, rng, progress)):
+            _log.warning(
+                f"this workload's model is too slow for all {task.space.size:,} designs, "
+                "so only the most promising are modelled and its front is approximate"
+            )
+        return Screening(front.points, exact)
     front.offer(task.space.random(_WARM_UP, rng))
     exact = task.space.size <= EXACT_UP_TO
     if not exact:
@@ -106,6 +116,50 @@ def _enumerate(front: _Front, progress: Progress) -> None:
             front.offer(np.vstack(waiting))
             waiting = []
         progress("screen", done, task.space.size)
+
+
+def _hopes(task: Task, rng: np.random.Generator) -> tuple[Points, Costs, bool]:
+    """The designs that may be feasible and their best case; false if they are only a sample."""
+    space, most = task.space, _MAX_HOPES if task.has_best_case else task.kernel.model_budget
+    if space.size <= most:
+        parts = ((block.columns, block.points) for block in space.blocks(BLOCK))
+    else:
+        drawn = space.random(min(most, BLOCK), rng)
+        parts = iter([(space.columns(drawn), lambda where: drawn[where])])
+    points, costs = [], []
+    for designs, points_at in parts:
+        hopes = task.best_case(designs)
+        where, shape = np.nonzero(hopes["feasible"]), hopes["feasible"].shape
+        points.append(points_at(where))
+        known = {name: np.broadcast_to(hopes[name], shape)[where] for name in task.costs(hopes)}
+        costs.append(cost_rows(task, known))
+    return np.vstack(points), np.vstack(costs), space.size <= most
+
+
+def _best_first(front: _Front, rng: np.random.Generator, progress: Progress) -> bool:
+    """For a slow model. True if, within its budget, no design is left that could join the front.
+
+    It takes turns between the designs with the best hopes and those next to the front.
+    """
+    task, budget, done = front.task, front.task.kernel.model_budget, 0
+    points, hopes, whole = _hopes(task, rng)
+    keys = rng.integers(1 << 62, size=points.shape[1])  # they hash a point to one number
+    for turn in itertools.count():
+        hopeful = could_join(front.costs, list(hopes.T)) & np.ones(len(hopes), bool)
+        points, hopes = points[hopeful], hopes[hopeful]
+        if len(points) == 0 or done >= budget:
+            break
+        rows = np.flatnonzero(nondominated(hopes))
+        if turn % 3:
+            near = np.isin(points @ keys, task.space.neighbours(front.points) @ keys)
+            rows = np.flatnonzero(near) if near.any() else rows
+        rows = rows[:: math.ceil(len(rows) / task.affordable(len(rows)))]
+        front.offer(points[rows])
+        points, hopes = np.delete(points, rows, axis=0), np.delete(hopes, rows, axis=0)
+        done += len(rows)
+        progress("screen", min(done, budget), budget)
+    progress("screen", budget, budget)
+    return whole and len(points) == 0
 
 
 def _explore(

@@ -44,7 +44,7 @@ def journal(path: Path) -> JournalStorage:
 
 
 def storage_for(task: Task, default_journal: Path | None) -> BaseStorage:
-    url = task.spec.search.storage
+    url = task.search.storage
     if url is None:
         return journal(default_journal) if default_journal else InMemoryStorage()
     if "://" not in url:
@@ -63,7 +63,7 @@ def storage_for(task: Task, default_journal: Path | None) -> BaseStorage:
 
 def study_name(task: Task) -> str:
     """It changes with all that bears on the trials, but not with their budget or the export."""
-    spec, search = dict(task.portable[0]), task.spec.search
+    spec, search = dict(task.portable[0]), task.search
     spec["search"] = [search.sampler, search.fidelity, search.seed]
     del spec["export"], spec["format"]
     identity = digest(spec, task.platform.device.model_dump(), task.kernel.version)

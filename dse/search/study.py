@@ -30,7 +30,7 @@ def opened(
     progress: Progress,
 ) -> Iterator[optuna.Study]:
     """The task's study, ready to run: the `earlier` one, or else a new or a stored one."""
-    settings = task.spec.search
+    settings = task.search
     # Screened first, so that a spec with no feasible design leaves the folder as it was.
     guided = GuidedSampler(task, screening()) if settings.sampler == "guided" else None
     with results.claimed(folder, progress) if folder else nullcontext():
@@ -48,7 +48,7 @@ def opened(
 
 def run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
     """Tries designs until the study holds `search.trials` of them, or time or designs run out."""
-    search, space, sampler = task.spec.search, distributions(task.space), study.sampler
+    search, space, sampler = task.search, distributions(task.space), study.sampler
     deadline = time.monotonic() + (search.timeout_s or math.inf)
     known = {task.space.point(t.params): metrics_of(t) for t in finished(study) if t.values}
     with optuna_quiet():

@@ -14,6 +14,7 @@ from dse.api import Design, Result, Verification, display
 from dse.core import html, yaml_file
 from dse.core.errors import SpecError
 from dse.core.files import write_whole
+from dse.core.kernel import LayeredKernel
 from dse.core.metrics import FIDELITIES, settings, show
 from dse.ui import plot
 from dse.ui.plot.design import has_roofline
@@ -53,6 +54,7 @@ def report(
         spec=yaml_file.dump(task.portable[0]),
         plotly=Markup(get_plotlyjs()),
         front=_embedded(plot.front(result)),
+        layers=_embedded(plot.layers(design)) if isinstance(task.kernel, LayeredKernel) else "",
         figures=[_embedded(figure) for figure in _explanations(design)],
     )
     write_whole(Path(path), page)
@@ -65,7 +67,7 @@ def _embedded(figure: Figure) -> Markup:
 
 def _explanations(design: Design) -> list[Figure]:
     figures = [plot.roofline(design)] if has_roofline(design) else []
-    with suppress(SpecError):  # the kernel has no `sim`, or the run is too long to record
+    with suppress(SpecError):  # the kernel has no `sim`, or no one run that it can record
         figures.insert(0, plot.timeline(design))
     return figures
 

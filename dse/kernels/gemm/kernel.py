@@ -62,6 +62,12 @@ space:                    # a value, a list or a range; one left out keeps its o
         if workload.data is not None:
             data.workload_inputs(workload)  # a bad file should not wait for the search to end
 
+    @classmethod
+    def for_workload(cls, given: Any) -> type[RtlKernel[Any]]:
+        from dse.kernels.gemm.network import Network, has_layers
+
+        return Network if has_layers(given) else cls
+
     def geometry(self, designs: Columns | Params) -> Geometry:
         return Geometry(self.workload, self.platform.device, designs)
 

@@ -8,9 +8,11 @@ import ipywidgets as widgets
 from dse.api import Design, Problem, Result, display
 from dse.core import html
 from dse.core.errors import SpecError
+from dse.core.kernel import LayeredKernel
 from dse.ui.explorer.actions import Actions
 from dse.ui.explorer.controls import Controls
 from dse.ui.explorer.front_tab import FrontTab
+from dse.ui.explorer.layers_tab import LayersTab
 from dse.ui.explorer.parts import Tab, text
 from dse.ui.explorer.pinned_tab import PinnedTab
 from dse.ui.explorer.state import State
@@ -27,9 +29,11 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def __init__(self, source: Problem | Result) -> None:
         self._state = state = State(source)
         self._heading, self._figures = text(), text()
+        layered = isinstance(state.task.kernel, LayeredKernel)
         tabs: dict[str, Tab] = {
             "Front": FrontTab(state),
             "Why not faster?": WhyTab(state),
+            **({"Layers": LayersTab(state)} if layered else {}),
             "Pinned": PinnedTab(state),
             **{name.capitalize(): ViewTab(state, name) for name in state.task.kernel.views},
         }

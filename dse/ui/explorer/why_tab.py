@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from dse.api import Design
 from dse.core import html
+from dse.core.kernel import LayeredKernel
 from dse.core.metrics import show
 from dse.ui import plot
 from dse.ui.explorer.parts import Canvas, SlowTab, text
@@ -26,7 +27,8 @@ class WhyTab(SlowTab):
             self._bound.value = html.tag("p", verdict, kernel.advice[bound])
         self._steps.value = _steps(design)
         self._roofline.show(plot.roofline(design) if has_roofline(design) else None)
-        self._timeline.show(None if "sim" not in kernel.fidelities else plot.timeline(design))
+        one_run = "sim" in kernel.fidelities and not isinstance(kernel, LayeredKernel)
+        self._timeline.show(plot.timeline(design) if one_run else None)
 
 
 def _steps(design: Design) -> Markup:

@@ -2,6 +2,7 @@
 
 from dse.ui.plot.design import roofline, timeline, view
 from dse.ui.plot.fronts import front
+from dse.ui.plot.network import layers
 from dse.ui.plot.tables import heatmap, parallel
 
-__all__ = ["front", "heatmap", "parallel", "roofline", "timeline", "view"]
+__all__ = ["front", "heatmap", "layers", "parallel", "roofline", "timeline", "view"]

@@ -1,0 +1,158 @@
+"""A few promising tilings of a run, out of about a thousand, ranked by a rough cycle count."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.kernels.shared import OUTSTANDING
+from dse.kernels.shared.jit import compiled, inlined, record
+
+# A run on a design. A block is what the array covers at once, and 1 along the streamed axis.
+PAIR = np.dtype(
+    [
+        *record("m", "k", "n", "tile_m", "tile_k", "tile_n", "block_m", "block_k", "block_n").descr,
+        *record("rows", "group", "buffers", "bus_bytes", "in_bytes", "out_bytes", "latency").descr,
+        ("rate", np.float64),  # bus words a cycle
+    ]
+)
+_MAX_TILES = 48  # along one axis
+
+
+class _Bus(NamedTuple):
+    bytes: int
+    word_time: float
+
+
+_CUT = np.dtype(  # one axis, cut into tiles
+    [
+        (name, np.float64)
+        for name in (
+            *("tile", "tiles", "last", "passes"),
+            *("read_words", "read_cycles", "write_words", "write_cycles"),  # of a whole row
+        )
+    ]
+)
+
+
+@inlined
+def _add(cuts: Any, count: int, tile: int, limit: int) -> int:
+    for index in range(count):
+        if cuts[index].tile == tile:
+            return count
+    if not 0 < tile <= limit:
+        return count
+    cuts[count].tile = tile
+    return count + 1
+
+
+@inlined
+def _choose(cuts: Any, extent: int, capacity: int, unit: int, word: int) -> int:
+    """The largest tile, the largest of whole units and whole words, even splits, and a ladder."""
+    limit = min(extent, capacity)
+    count = _add(cuts, 0, limit, limit)
+    for step in (1, unit, word, unit * word // math.gcd(unit, word)):
+        if largest := limit // step * step:
+            count = _add(cuts, count, largest, limit)
+            tiles = -(-extent // largest)
+            count = _add(cuts, count, -(-extent // (tiles * step)) * step, limit)
+    tile = unit
+    while tile < limit:
+        if 16 * tile > limit or tile == unit:
+            count = _add(cuts, count, tile, limit)
+        if 6 * tile > limit:
+            count = _add(cuts, count, 3 * tile, limit)
+        tile *= 2
+    return count
+
+
+@inlined
+def _row(cut: Any, element_bytes: int, lanes: int, bus: _Bus) -> tuple[float, float]:
+    """The words and cycles of one row of the matrix, tile by tile."""
+    size, inner = int(cut.tile) * element_bytes, cut.tiles - 1
+    words = inner * (size + bus.bytes - math.gcd(size, bus.bytes)) / bus.bytes
+    words += np.ceil((inner * size % bus.bytes + cut.last * element_bytes) / bus.bytes)
+    beats = inner * np.ceil(cut.tile / lanes) + np.ceil(cut.last / lanes)
+    straddles = size % bus.bytes != 0
+    return words, max(words * bus.word_time, beats + 0.5 * inner * straddles)
+
+
+@inlined
+def _cut(cuts: Any, pair: Any, extent: int, capacity: int, block: int, lanes: int) -> int:
+    """Fills `cuts` with the ways to cut an axis, and counts them. `lanes` is 0 along M."""
+    bus = _Bus(pair.bus_bytes, max(1 / pair.rate, 1.0))
+    word = max(pair.bus_bytes // pair.in_bytes, 1) if lanes else 1
+    count = _choose(cuts, extent, capacity, block if block > 1 else pair.group, word)
+    for index in range(count):
+        cut = cuts[index]
+        cut.tiles = np.ceil(extent / cut.tile)
+        cut.last = extent - (cut.tiles - 1) * cut.tile
+        inner, last = np.ceil(cut.tile / block), np.ceil(cut.last / block)
+        if block == 1:
+            inner = max(np.ceil(inner / pair.group) * pair.group, pair.rows)
+            last = max(np.ceil(last / pair.group) * pair.group, pair.rows)
+        cut.passes = (cut.tiles - 1) * inner + last
+        if lanes:
+            cut.read_words, cut.read_cycles = _row(cut, pair.in_bytes, lanes, bus)
+            cut.write_words, cut.write_cycles = _row(cut, pair.out_bytes, lanes, bus)
+    return count
+
+
+@inlined
+def _rough_cycles(pair: Any, m: Any, k: Any, n: Any) -> float:
+    a_rows = pair.m * (n.tiles if k.tiles > 1 else 1.0)
+    b_rows = pair.k * (m.tiles if k.tiles * n.tiles > 1 else 1.0)
+    trip = (pair.latency + 3) / OUTSTANDING
+    read = a_rows * k.read_cycles + b_rows * n.read_cycles
+    read = max(read, (a_rows * k.tiles + b_rows * n.tiles) * trip)
+    compute, write = m.passes * k.passes * n.passes, pair.m * n.write_cycles
+    shared = (a_rows * k.read_words + b_rows * n.read_words + pair.m * n.write_words) / pair.rate
+    steps = m.tiles * k.tiles * n.tiles
+    in_turn = read + compute + steps * (pair.latency + 3)
+    first_load = m.tile * k.read_cycles / k.tiles + k.tile * n.read_cycles / n.tiles
+    last_store = write * m.last * n.last / (pair.m * pair.n)
+    if pair.buffers == 1:
+        drains = m.tiles * n.tiles * (2 * pair.rows + pair.block_n)
+        hidden = (read + steps * pair.latency) / k.tiles + m.tiles * n.tiles * k.tile
+        overlapped = (shared + compute + drains) * (k.tiles == 1)
+        return float(max(in_turn + max(write + drains - hidden, last_store), overlapped))
+    step = compute / steps
+    busy = max(
+        first_load + compute + last_store,
+        read + step + last_store,
+        first_load + step * k.tiles + write,
+        shared + step,
+        (in_turn + first_load + step) / 2 + last_store,
+    )
+    # Stages that are nearly as slow as the slowest hold it up now and then.
+    return float(busy + 0.02 * (read + shared + compute))
+
+
+@compiled
+def shortlist(pairs: NDArray[Any], length: int) -> NDArray[np.int64]:
+    """For each pair, `length` tilings as rows of (m, k, n). If there are fewer, some repeat."""
+    tilings = np.empty((len(pairs), length, 3), np.int64)
+    ms, ks, ns = np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT)
+    scores = np.empty(length)
+    for index, pair in enumerate(pairs):
+        m_count = _cut(ms, pair, pair.m, pair.tile_m, pair.block_m, 0)
+        k_count = _cut(ks, pair, pair.k, pair.tile_k, pair.block_k, pair.group)
+        n_lanes = pair.block_n if pair.block_n > 1 else pair.block_m
+        n_count = _cut(ns, pair, pair.n, pair.tile_n, pair.block_n, n_lanes)
+        best = tilings[index]
+        scores[:] = np.inf
+        best[:, 0], best[:, 1], best[:, 2] = ms[0].tile, ks[0].tile, ns[0].tile
+        worst = 1  # the first place is kept for the full buffers, so that no choice is worse
+        for i in range(m_count):
+            for p in range(k_count):
+                for j in range(n_count):
+                    score = _rough_cycles(pair, ms[i], ks[p], ns[j])
+                    if score < scores[worst]:
+                        scores[worst] = score
+                        best[worst, 0], best[worst, 1] = ms[i].tile, ks[p].tile
+                        best[worst, 2] = ns[j].tile
+                        for place in range(1, length):
+                            if scores[place] > scores[worst]:
+                                worst = place
+    return tilings

@@ -1,0 +1,73 @@
+"""What a spec says about a network, and the runs of the engine that its layers become."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, SkipValidation
+
+from dse.core.errors import SpecError, under
+from dse.core.schema import Count
+from dse.kernels.gemm.layers import Layer, read_layers
+from dse.kernels.gemm.workload import Arithmetic, GemmWorkload
+from dse.kernels.shared.arithmetic import ceil_div
+
+
+class Sizes(NamedTuple):
+    """Of one run, or columns of them."""
+
+    m: Any
+    k: Any
+    n: Any
+
+
+LARGEST = Sizes(2**24 - 1, 2**16 - 1, 2**24 - 1)  # that the registers take
+
+
+def _keys(given: Any) -> set[str]:
+    pairs = given.items() if isinstance(given, Mapping) else ()
+    return {str(key).lower() for key, value in pairs if value is not None}
+
+
+def has_layers(given: Any) -> bool:
+    return "layers" in _keys(given)
+
+
+def split(layer: Layer) -> tuple[Sizes, int]:
+    """A run's sizes, and how many runs. A size past its register is cut into equal, padded parts."""
+    whole = layer.m, layer.k, layer.n
+    parts = list(map(ceil_div, whole, LARGEST))
+    return Sizes(*map(ceil_div, whole, parts)), layer.count * math.prod(parts)
+
+
+class NetworkWorkload(Arithmetic):
+    layers: Annotated[list[Layer], SkipValidation]
+    dims: dict[str, Count] = Field(default_factory=dict, exclude=True)
+    uncounted: dict[str, Count] | None = None  # the model's other operators
+
+    @classmethod
+    def parse(cls, data: Any, folder: Path = Path()) -> Self:
+        """Reads the layers in, so that results and exports do not need their file."""
+        if single := sorted(_keys(data) & GemmWorkload.model_fields.keys() - cls.model_fields.keys()):
+            raise SpecError("belongs to a single product; give either it or `layers`", (single[0],))
+        given = super().parse(data, folder)
+        with under("layers"):
+            layers, uncounted = read_layers(given.layers, folder, given.dims)
+            for row, layer in enumerate(layers):
+                if layer.k > LARGEST.k and dict(given).get("output_stage"):
+                    cause = f"k of {layer.name!r} is over {LARGEST.k:,}, so the host must add parts"
+                    raise SpecError(f"{cause}, which cannot follow an `output_stage`", (row,))
+        return given.model_copy(update={"layers": layers, "uncounted": uncounted or given.uncounted})
+
+    def product(self, sizes: Sizes) -> GemmWorkload:
+        arithmetic = {name: getattr(self, name) for name in Arithmetic.model_fields}
+        return GemmWorkload(**arithmetic, **sizes._asdict())
+
+    def runs(self) -> Counter[Sizes]:
+        """How often each distinct run is made."""
+        counts: Counter[Sizes] = Counter()
+        for sizes, repeats in map(split, self.layers):
+            counts[sizes] += repeats
+        return counts
