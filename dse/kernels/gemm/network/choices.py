@@ -6,8 +6,6 @@ from typing import Any
 from dse.kernels.gemm.kernel import Gemm
 from dse.kernels.gemm.network.workload import Sizes
 
-MAX_MACS = 10**16  # so that every total fits 64 bits
-
 _SIDES = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64)
 _CAPACITIES = {"m": (32, 64, 128, 256), "k": (64, 256, 1024), "n": (32, 64, 128, 256)}
 _TILINGS = 200_000  # the pairs of a design and a size that screening may tile

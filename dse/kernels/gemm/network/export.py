@@ -16,8 +16,8 @@ USAGE = (
     "`layers.csv` has a row for each layer of the network: the values of its registers, how many "
     "`runs` it takes, and the cycles of each run by `sim`. The host sets the addresses and starts "
     "each run. It also lowers convolutions to A and B (im2col), and computes whatever lies between "
-    "layers; `cycles` and `dram_bytes` leave all that out. Where a layer is larger than the "
-    "registers allow, the host cuts it into equal parts, padded with zeros, and adds those along K."
+    "layers; `cycles` and `dram_bytes` leave all that out. Where K is larger than its "
+    "register allows, the host cuts it into equal parts, padded with zeros, and adds the results."
 )
 
 

@@ -1,6 +1,5 @@
 """The `gemm` kernel for a network, as the rest of dse sees it."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -19,7 +18,7 @@ from dse.kernels.gemm import resources
 from dse.kernels.gemm.kernel import Gemm
 from dse.kernels.gemm.network import choices, export
 from dse.kernels.gemm.network.tiling import TILES, Tiled, Tiler
-from dse.kernels.gemm.network.workload import LARGEST, NetworkWorkload, Sizes, split
+from dse.kernels.gemm.network.workload import MAX_K, NetworkWorkload, Sizes, split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,11 +45,8 @@ class Network(LayeredKernel[NetworkWorkload]):
         super().__init__(workload, platform, interface)
         runs = workload.runs()
         self.sizes, self.repeats = list(runs), np.array(list(runs.values()), float)
-        self.macs = float(sum(x.m * x.k * x.n * x.count for x in workload.layers))
+        self.macs = float(sum(layer.macs for layer in workload.layers))
         self.lowering_bytes = sum(x.lowering for x in workload.layers) * workload.operand.itemsize
-        if max(self.macs, self.lowering_bytes) > choices.MAX_MACS:
-            cause = f"they take {self.macs:.1e} MACs, and dse stops at {choices.MAX_MACS:.0e}"
-            raise SpecError(cause, ("workload", "layers"))
         # The hardware does not depend on sizes, so that of any product will do.
         self.largest = self.gemm(Sizes(*map(max, zip(*self.sizes, strict=True))))
         self._tiler = Tiler(self.largest.workload, platform, self.sizes)
@@ -74,8 +70,8 @@ class Network(LayeredKernel[NetworkWorkload]):
                 "The host lowers the convolutions (im2col). It reads and writes "
                 f"{self.lowering_bytes:,} bytes, which are in neither cycles nor dram_bytes."
             )
-        if long := sum(layer.k > LARGEST.k for layer in w.layers):
-            notes.append(f"Layers with K over {LARGEST.k:,}, whose parts the host adds: {long}.")
+        if long := sum(layer.k > MAX_K for layer in w.layers):
+            notes.append(f"Layers with K over {MAX_K:,}, whose parts the host adds: {long}.")
         if w.uncounted:
             listed = ", ".join(f"{name} × {count}" for name, count in w.uncounted.items())
             notes.append(f"Operators that are not counted: {listed}.")
@@ -168,7 +164,7 @@ class Network(LayeredKernel[NetworkWorkload]):
         if fidelity == "sim":
             each |= self._simulated(**params)
         cycles, traffic = (each[n][places].astype(int) * repeats for n in ("cycles", "dram_bytes"))
-        macs = math.prod(table[name].to_numpy() for name in ("m", "k", "n", "count"))
+        macs = np.array([layer.macs for layer in self.workload.layers])
         element = self.workload.operand.itemsize
         return table.assign(
             **{name: each[name][places] for name in TILES},

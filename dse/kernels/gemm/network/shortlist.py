@@ -1,23 +1,26 @@
 """A few promising tilings of a run, out of about a thousand, ranked by a rough cycle count."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dse.kernels.gemm.geometry import STORE_QUEUE
 from dse.kernels.shared import OUTSTANDING
+from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, inlined, record
 
 # A run on a design. A block is what the array covers at once, and 1 along the streamed axis.
 PAIR = np.dtype(
     [
         *record("m", "k", "n", "tile_m", "tile_k", "tile_n", "block_m", "block_k", "block_n").descr,
-        *record("rows", "group", "buffers", "bus_bytes", "in_bytes", "out_bytes", "latency").descr,
+        *record("rows", "group", "drain", "buffers").descr,
+        *record("bus_bytes", "in_bytes", "out_bytes", "latency").descr,
         ("rate", np.float64),  # bus words a cycle
     ]
 )
 _MAX_TILES = 48  # along one axis
+_PLACES = 8  # on the shortlist, for each axis
 
 
 class _Bus(NamedTuple):
@@ -41,7 +44,7 @@ def _add(cuts: Any, count: int, tile: int, limit: int) -> int:
     for index in range(count):
         if cuts[index].tile == tile:
             return count
-    if not 0 < tile <= limit:
+    if tile > limit:
         return count
     cuts[count].tile = tile
     return count + 1
@@ -52,17 +55,13 @@ def _choose(cuts: Any, extent: int, capacity: int, unit: int, word: int) -> int:
     """The largest tile, the largest of whole units and whole words, even splits, and a ladder."""
     limit = min(extent, capacity)
     count = _add(cuts, 0, limit, limit)
-    for step in (1, unit, word, unit * word // math.gcd(unit, word)):
-        if largest := limit // step * step:
-            count = _add(cuts, count, largest, limit)
-            tiles = -(-extent // largest)
-            count = _add(cuts, count, -(-extent // (tiles * step)) * step, limit)
+    for step in (1, unit, word, np.lcm(unit, word)):
+        largest = max(limit // step, 1) * step
+        even = ceil_div(extent, ceil_div(extent, largest) * step) * step
+        count = _add(cuts, _add(cuts, count, largest, limit), even, limit)
     tile = unit
     while tile < limit:
-        if 16 * tile > limit or tile == unit:
-            count = _add(cuts, count, tile, limit)
-        if 6 * tile > limit:
-            count = _add(cuts, count, 3 * tile, limit)
+        count = _add(cuts, _add(cuts, count, tile, limit), 3 * tile, limit)
         tile *= 2
     return count
 
@@ -71,7 +70,7 @@ def _choose(cuts: Any, extent: int, capacity: int, unit: int, word: int) -> int:
 def _row(cut: Any, element_bytes: int, lanes: int, bus: _Bus) -> tuple[float, float]:
     """The words and cycles of one row of the matrix, tile by tile."""
     size, inner = int(cut.tile) * element_bytes, cut.tiles - 1
-    words = inner * (size + bus.bytes - math.gcd(size, bus.bytes)) / bus.bytes
+    words = inner * (size + bus.bytes - np.gcd(size, bus.bytes)) / bus.bytes
     words += np.ceil((inner * size % bus.bytes + cut.last * element_bytes) / bus.bytes)
     beats = inner * np.ceil(cut.tile / lanes) + np.ceil(cut.last / lanes)
     straddles = size % bus.bytes != 0
@@ -113,9 +112,11 @@ def _rough_cycles(pair: Any, m: Any, k: Any, n: Any) -> float:
     first_load = m.tile * k.read_cycles / k.tiles + k.tile * n.read_cycles / n.tiles
     last_store = write * m.last * n.last / (pair.m * pair.n)
     if pair.buffers == 1:
-        drains = m.tiles * n.tiles * (2 * pair.rows + pair.block_n)
+        # The next tile of C starts once this one's last words are in the store's queue.
+        queued = min(STORE_QUEUE * n.write_cycles / n.passes, write / (m.tiles * n.tiles))
+        drains = m.tiles * n.tiles * (pair.rows + pair.drain - queued)
         hidden = (read + steps * pair.latency) / k.tiles + m.tiles * n.tiles * k.tile
-        overlapped = (shared + compute + drains) * (k.tiles == 1)
+        overlapped = shared + compute - m.tiles * n.tiles * (queued + k.tile)
         return float(max(in_turn + max(write + drains - hidden, last_store), overlapped))
     step = compute / steps
     busy = max(
@@ -130,11 +131,15 @@ def _rough_cycles(pair: Any, m: Any, k: Any, n: Any) -> float:
 
 
 @compiled
-def shortlist(pairs: NDArray[Any], length: int) -> NDArray[np.int64]:
-    """For each pair, `length` tilings as rows of (m, k, n). If there are fewer, some repeat."""
-    tilings = np.empty((len(pairs), length, 3), np.int64)
+def shortlist(pairs: NDArray[Any]) -> NDArray[np.int64]:
+    """For each pair, tilings as rows of (m, k, n): the best for each tile along each axis.
+
+    Those differ more than the best few overall, which would share the rough count's mistakes. The
+    last row fills the buffers, as do any spare ones.
+    """
+    tilings = np.empty((len(pairs), 3 * _PLACES + 1, 3), np.int64)
     ms, ks, ns = np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT)
-    scores = np.empty(length)
+    scores = np.empty(3 * _PLACES)
     for index, pair in enumerate(pairs):
         m_count = _cut(ms, pair, pair.m, pair.tile_m, pair.block_m, 0)
         k_count = _cut(ks, pair, pair.k, pair.tile_k, pair.block_k, pair.group)
@@ -143,16 +148,12 @@ def shortlist(pairs: NDArray[Any], length: int) -> NDArray[np.int64]:
         best = tilings[index]
         scores[:] = np.inf
         best[:, 0], best[:, 1], best[:, 2] = ms[0].tile, ks[0].tile, ns[0].tile
-        worst = 1  # the first place is kept for the full buffers, so that no choice is worse
         for i in range(m_count):
             for p in range(k_count):
                 for j in range(n_count):
                     score = _rough_cycles(pair, ms[i], ks[p], ns[j])
-                    if score < scores[worst]:
-                        scores[worst] = score
-                        best[worst, 0], best[worst, 1] = ms[i].tile, ks[p].tile
-                        best[worst, 2] = ns[j].tile
-                        for place in range(1, length):
-                            if scores[place] > scores[worst]:
-                                worst = place
+                    for place in (i % _PLACES, _PLACES + p % _PLACES, 2 * _PLACES + j % _PLACES):
+                        if score < scores[place]:
+                            scores[place], best[place, 0] = score, ms[i].tile
+                            best[place, 1], best[place, 2] = ks[p].tile, ns[j].tile
     return tilings

@@ -16,9 +16,8 @@ from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import records
 
 TILES = ("tile_m", "tile_k", "tile_n")
-_FINALISTS = 10  # tilings that the full model ranks
-_FEWEST = 24  # pairs in a call: with fewer, the model would run as plain Python
-_MOST = 2048  # so that the model's arrays stay in the cache
+_FEWEST = 9  # pairs in a call: with fewer, the model would run as plain Python
+_MOST = 1024  # so that the model's arrays stay in the cache
 
 
 class Tiled(NamedTuple):
@@ -61,7 +60,7 @@ class Tiler:
         g, platform = self._geometry(designs), self._platform
         known = vars(g) | sizes._asdict() | {f"block_{a}": b for a, b in zip("mkn", _block(g), strict=True)}
         known |= {"latency": platform.latency, "rate": platform.rate(designs["bus_bits"]) / WORD}
-        tiles = shortlist(records(PAIR, known).ravel(), _FINALISTS).transpose(2, 0, 1).copy()
+        tiles = shortlist(records(PAIR, known).ravel()).transpose(2, 0, 1).copy()
         tiled = self._geometry(designs | dict(zip(TILES, tiles, strict=True)))
         estimate = Estimate(cast(GemmWorkload, sizes), tiled, platform)
         cycles = np.maximum(estimate.cycles(), self._least(g, sizes)[0])

@@ -1,6 +1,5 @@
 """What a spec says about a network, and the runs of the engine that its layers become."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,7 +22,7 @@ class Sizes(NamedTuple):
     n: Any
 
 
-LARGEST = Sizes(2**24 - 1, 2**16 - 1, 2**24 - 1)  # that the registers take
+MAX_K = 2**16 - 1  # in one run
 
 
 def _keys(given: Any) -> set[str]:
@@ -36,10 +35,9 @@ def has_layers(given: Any) -> bool:
 
 
 def split(layer: Layer) -> tuple[Sizes, int]:
-    """A run's sizes, and how many runs. A size past its register is cut into equal, padded parts."""
-    whole = layer.m, layer.k, layer.n
-    parts = list(map(ceil_div, whole, LARGEST))
-    return Sizes(*map(ceil_div, whole, parts)), layer.count * math.prod(parts)
+    """A run's sizes, and how many runs. A long K is cut into equal parts, padded with zeros."""
+    parts = ceil_div(layer.k, MAX_K)
+    return Sizes(layer.m, ceil_div(layer.k, parts), layer.n), layer.count * parts
 
 
 class NetworkWorkload(Arithmetic):
@@ -56,8 +54,8 @@ class NetworkWorkload(Arithmetic):
         with under("layers"):
             layers, uncounted = read_layers(given.layers, folder, given.dims)
             for row, layer in enumerate(layers):
-                if layer.k > LARGEST.k and dict(given).get("output_stage"):
-                    cause = f"k of {layer.name!r} is over {LARGEST.k:,}, so the host must add parts"
+                if layer.k > MAX_K and dict(given).get("output_stage"):
+                    cause = f"k of {layer.name!r} is over {MAX_K:,}, so the host must add parts"
                     raise SpecError(f"{cause}, which cannot follow an `output_stage`", (row,))
         return given.model_copy(update={"layers": layers, "uncounted": uncounted or given.uncounted})
 
