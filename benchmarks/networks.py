@@ -86,7 +86,9 @@ def tilings():
         for design in problem.sample(8):
             params = design.params
             for sizes, chosen in zip(kernel.sizes, kernel.tiled(params).cycles, strict=True):
-                limits = {f"tile_{a}": min(params[f"tile_{a}"], s) for a, s in sizes._asdict().items()}
+                limits = {
+                    f"tile_{a}": min(params[f"tile_{a}"], s) for a, s in sizes._asdict().items()
+                }
                 grid = np.ix_(*([*range(4, limit, 4), limit] for limit in limits.values()))
                 designs = as_columns(params) | dict(zip(limits, grid, strict=True))
                 ratios.append(chosen / kernel.gemm(sizes).model(designs)["cycles"].min())

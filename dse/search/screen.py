@@ -3,7 +3,7 @@
 import itertools
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,11 +121,12 @@ def _enumerate(front: _Front, progress: Progress) -> None:
 def _hopes(task: Task, rng: np.random.Generator) -> tuple[Points, Costs, bool]:
     """The designs that may be feasible and their best case; false if they are only a sample."""
     space, most = task.space, _MAX_HOPES if task.has_best_case else task.kernel.model_budget
+    parts: Iterable[tuple[Columns, Callable[[Any], Points]]]
     if space.size <= most:
         parts = ((block.columns, block.points) for block in space.blocks(BLOCK))
     else:
         drawn = space.random(min(most, BLOCK), rng)
-        parts = iter([(space.columns(drawn), lambda where: drawn[where])])
+        parts = [(space.columns(drawn), drawn.__getitem__)]
     points, costs = [], []
     for designs, points_at in parts:
         hopes = task.best_case(designs)

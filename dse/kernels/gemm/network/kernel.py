@@ -101,7 +101,9 @@ class Network(LayeredKernel[NetworkWorkload]):
 
     def _summed(self, tiled: Tiled) -> tuple[Any, Any, Any]:
         """A network's bound is the one under which it spends the most cycles."""
-        spent = [tiled.cycles * (tiled.bound == code) @ self.repeats for code in range(len(_BOUNDS))]
+        spent = [
+            tiled.cycles * (tiled.bound == code) @ self.repeats for code in range(len(_BOUNDS))
+        ]
         return sum(spent), tiled.dram_bytes @ self.repeats, np.argmax(spent, axis=0)
 
     def best_case(self, designs: Columns) -> Columns:

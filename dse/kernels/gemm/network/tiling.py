@@ -58,7 +58,11 @@ class Tiler:
         from dse.kernels.gemm.network.shortlist import PAIR, shortlist
 
         g, platform = self._geometry(designs), self._platform
-        known = vars(g) | sizes._asdict() | {f"block_{a}": b for a, b in zip("mkn", _block(g), strict=True)}
+        known = (
+            vars(g)
+            | sizes._asdict()
+            | {f"block_{a}": b for a, b in zip("mkn", _block(g), strict=True)}
+        )
         known |= {"latency": platform.latency, "rate": platform.rate(designs["bus_bits"]) / WORD}
         tiles = shortlist(records(PAIR, known).ravel()).transpose(2, 0, 1).copy()
         tiled = self._geometry(designs | dict(zip(TILES, tiles, strict=True)))
@@ -83,6 +87,8 @@ class Tiler:
         read, written = (a + b) * g.in_bytes, m * n * g.out_bytes
         bandwidth = self._platform.rate(8 * g.bus_bytes) / WORD * g.bus_bytes
         loading = read / np.minimum(bandwidth, g.bus_bytes)
-        memory = np.maximum((read + written) / bandwidth, np.maximum(loading, written / g.bus_bytes))
+        memory = np.maximum(
+            (read + written) / bandwidth, np.maximum(loading, written / g.bus_bytes)
+        )
         # With one buffer, loading and computing take turns.
         return np.floor(np.maximum(compute + loading * (g.buffers == 1), memory)), read + written

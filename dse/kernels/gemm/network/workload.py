@@ -48,7 +48,9 @@ class NetworkWorkload(Arithmetic):
     @classmethod
     def parse(cls, data: Any, folder: Path = Path()) -> Self:
         """Reads the layers in, so that results and exports do not need their file."""
-        if single := sorted(_keys(data) & GemmWorkload.model_fields.keys() - cls.model_fields.keys()):
+        if single := sorted(
+            _keys(data) & GemmWorkload.model_fields.keys() - cls.model_fields.keys()
+        ):
             raise SpecError("belongs to a single product; give either it or `layers`", (single[0],))
         given = super().parse(data, folder)
         with under("layers"):
@@ -57,7 +59,9 @@ class NetworkWorkload(Arithmetic):
                 if layer.k > MAX_K and dict(given).get("output_stage"):
                     cause = f"k of {layer.name!r} is over {MAX_K:,}, so the host must add parts"
                     raise SpecError(f"{cause}, which cannot follow an `output_stage`", (row,))
-        return given.model_copy(update={"layers": layers, "uncounted": uncounted or given.uncounted})
+        return given.model_copy(
+            update={"layers": layers, "uncounted": uncounted or given.uncounted}
+        )
 
     def product(self, sizes: Sizes) -> GemmWorkload:
         arithmetic = {name: getattr(self, name) for name in Arithmetic.model_fields}
