@@ -1,6 +1,5 @@
 """The guided sampler: it proposes from the model's front and from just behind it."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from dse.core.space import Params
 from dse.core.task import Task
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible, sample_points
-from dse.search.screen import Screening, cost_rows, model_at, nearest, total_excess
+from dse.search.screen import Screening, cost_rows, model_at, nearest, thinned, total_excess
 from dse.search.trials import distributions, metrics_of
 
 _POOL_PER_TRIAL = 10
@@ -32,7 +31,7 @@ class GuidedSampler(BaseSampler):
         pool = space.neighbours(pool)
         while len(pool) < wanted:
             pool = space.neighbours(pool)
-        pool = pool[:: math.ceil(len(pool) / task.affordable(len(pool)))]
+        pool = thinned(task, pool)
         # The front goes first, so that it wins ties.
         points = list(dict.fromkeys(map(tuple, np.vstack([front, pool]).tolist())))
         self._points = np.array(points)

@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +39,11 @@ def model_at(task: Task, points: Points) -> Columns:
     """The model's metrics, each as long as `points`."""
     metrics = task.model(task.space.columns(points))
     return {name: np.broadcast_to(column, len(points)) for name, column in metrics.items()}
+
+
+def thinned(task: Task, rows: Points) -> Points:
+    """As many as the model can afford at once, evenly spread."""
+    return rows[np.linspace(0, len(rows) - 1, task.affordable(len(rows))).round().astype(int)]
 
 
 def cost_rows(task: Task, metrics: Mapping[str, Any]) -> Costs:
@@ -105,11 +109,15 @@ def screen(task: Task, progress: Progress = quiet) -> Screening:
     return Screening(front.points, exact)
 
 
+def _hopeful(front: _Front, designs: Columns) -> NDArray[np.bool_]:
+    hopes = front.task.best_case(designs)
+    return hopes["feasible"] & could_join(front.costs, list(front.task.costs(hopes).values()))
+
+
 def _enumerate(front: _Front, progress: Progress) -> None:
     task, done, waiting = front.task, 0, []
     for block in task.space.blocks(BLOCK):
-        hopes = task.best_case(block.columns)
-        hopeful = hopes["feasible"] & could_join(front.costs, list(task.costs(hopes).values()))
+        hopeful = _hopeful(front, block.columns)
         waiting.append(block.points(np.nonzero(hopeful)))
         done += hopeful.size
         if sum(map(len, waiting)) >= _WARM_UP or done == task.space.size:
@@ -142,25 +150,34 @@ def _best_first(front: _Front, rng: np.random.Generator, progress: Progress) -> 
 
     It takes turns between the designs with the best hopes and those next to the front.
     """
-    task, budget, done = front.task, front.task.kernel.model_budget, 0
+    task, budget = front.task, front.task.kernel.model_budget
     points, hopes, whole = _hopes(task, rng)
-    keys = rng.integers(1 << 62, size=points.shape[1])  # they hash a point to one number
+    tried: set[tuple[int, ...]] = set()
+
+    def untried(some: Points) -> Points:
+        return some[np.array([tuple(point) not in tried for point in some.tolist()], bool)]
+
     for turn in itertools.count():
-        hopeful = could_join(front.costs, list(hopes.T)) & np.ones(len(hopes), bool)
-        points, hopes = points[hopeful], hopes[hopeful]
-        if len(points) == 0 or done >= budget:
+        batch = points[:0]
+        if turn % 3 and len(front.points) and task.has_best_case:
+            near = untried(task.space.neighbours(front.points))
+            batch = near[_hopeful(front, task.space.columns(near))] if len(near) else near
+        if len(batch) == 0:
+            left = np.broadcast_to(could_join(front.costs, list(hopes.T)), len(hopes))
+            points, hopes = points[left], hopes[left]
+            if len(points) == 0:
+                break
+            rows = thinned(task, np.flatnonzero(nondominated(hopes)))
+            batch = untried(points[rows])
+            points, hopes = np.delete(points, rows, axis=0), np.delete(hopes, rows, axis=0)
+        if len(tried) >= budget:
+            whole = False
             break
-        rows = np.flatnonzero(nondominated(hopes))
-        if turn % 3:
-            near = np.isin(points @ keys, task.space.neighbours(front.points) @ keys)
-            rows = np.flatnonzero(near) if near.any() else rows
-        rows = rows[:: math.ceil(len(rows) / task.affordable(len(rows)))]
-        front.offer(points[rows])
-        points, hopes = np.delete(points, rows, axis=0), np.delete(hopes, rows, axis=0)
-        done += len(rows)
-        progress("screen", min(done, budget), budget)
+        front.offer(batch := thinned(task, batch))
+        tried.update(map(tuple, batch.tolist()))
+        progress("screen", min(len(tried), budget), budget)
     progress("screen", budget, budget)
-    return whole and len(points) == 0
+    return whole
 
 
 def _explore(

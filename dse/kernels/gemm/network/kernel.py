@@ -170,10 +170,11 @@ class Network(LayeredKernel[NetworkWorkload]):
         element = self.workload.operand.itemsize
         return table.assign(
             **{name: each[name][places] for name in TILES},
-            **self.timing(params, cycles, macs),
+            cycles=cycles,
+            utilization=self.timing(params, cycles, macs)["utilization"],
+            bound=np.take(_BOUNDS, each["bound"][places]),
             dram_bytes=traffic,
             lowering_bytes=[layer.lowering * element for layer in self.workload.layers],
-            bound=np.take(_BOUNDS, each["bound"][places]),
         )
 
     def layer(self, row: int) -> Self:
