@@ -43,7 +43,8 @@ def model_at(task: Task, points: Points) -> Columns:
 
 def thinned(task: Task, rows: Points) -> Points:
     """As many as the model can afford at once, evenly spread."""
-    return rows[np.linspace(0, len(rows) - 1, task.affordable(len(rows))).round().astype(int)]
+    places = np.linspace(0, len(rows) - 1, task.affordable(len(rows)))
+    return np.take(rows, places.round().astype(np.int64), axis=0)
 
 
 def cost_rows(task: Task, metrics: Mapping[str, Any]) -> Costs:
@@ -88,7 +89,7 @@ class _Front:
 
 def screen(task: Task, progress: Progress = quiet) -> Screening:
     front, rng = _Front(task), np.random.default_rng(task.search.seed)
-    if task.kernel.model_budget < min(task.space.size, EXACT_UP_TO):
+    if task.kernel.model_budget < EXACT_UP_TO:
         if not (exact := _best_first(front, rng, progress)):
             _log.warning(
                 f"this workload's model is too slow for all {task.space.size:,} designs, "
@@ -155,7 +156,7 @@ def _best_first(front: _Front, rng: np.random.Generator, progress: Progress) -> 
     tried: set[tuple[int, ...]] = set()
 
     def untried(some: Points) -> Points:
-        return some[np.array([tuple(point) not in tried for point in some.tolist()], bool)]
+        return some.compress([tuple(point) not in tried for point in some.tolist()], axis=0)
 
     for turn in itertools.count():
         batch = points[:0]

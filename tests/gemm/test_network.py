@@ -18,11 +18,13 @@ LAYERS = [
     {"name": "again", "m": 90, "k": 27, "n": 20},
     {"name": "head", "m": 1, "k": 70, "n": 10},
 ]
+LONG = {"name": "fc", "m": 2, "k": 70_001, "n": 3}
 SMALL = {"rows": 4, "cols": 4, "tile_m": 32, "tile_k": 64, "tile_n": 24, "bus_bits": 64}
 
 
-def network(layers=LAYERS, **spec):
-    return dse.Problem(kernel="gemm", device="kv260", workload={"layers": layers}, **spec)
+def network(layers=LAYERS, stage=None, **spec):
+    workload = {"layers": layers, "output_stage": stage}
+    return dse.Problem(kernel="gemm", device="kv260", workload=workload, **spec)
 
 
 def product(row):
@@ -87,7 +89,7 @@ def test_screening_within_a_budget(monkeypatch, caplog):
 
 
 def test_a_long_k_is_split():
-    design = network([{"name": "fc", "m": 2, "k": 70_001, "n": 3}]).design()
+    design = network([LONG]).design()
     part = design.layer("fc").simulate()
     assert design.evaluate("sim")["cycles"] == 2 * part.cycles
     assert design.evaluate()["macs"] == 2 * 70_001 * 3
@@ -110,6 +112,7 @@ def test_the_search_is_cut_to_the_network_unless_the_spec_says():
         (lambda: network(LAYERS[:1] * 2).design().layer("stem"), "2 layers are named"),
         (lambda: product(LAYERS[0]).layers, "no `layers`"),
         (lambda: network().replace(workload={"Layers": LAYERS, "M": 3}), "workload.m: belongs"),
+        (lambda: network([LONG], stage={"shift": 8}), "cannot follow an `output_stage`"),
     ],
 )
 def test_mistakes(action, cause):
@@ -144,6 +147,13 @@ def test_a_run_from_search_to_rtl(tmp_path):
     for fidelity in ("sim", "rtl"):
         run = design.simulate(layer="head", a=a, b=b, fidelity=fidelity)
         np.testing.assert_array_equal(run.output, a @ b)
+
+
+def test_the_export_carries_the_output_stage(tmp_path):
+    design = network(stage={"shift": 9, "relu": True}).design(**SMALL, dataflow="ws", pack=2)
+    registers = pd.read_csv(design.export(tmp_path) / "layers.csv")
+    assert set(zip(registers["shift"], registers["relu"], strict=True)) == {(9, 1)}
+    assert design.simulate(layer=0).output.dtype == np.int8
 
 
 def test_the_explorer_shows_the_layers():

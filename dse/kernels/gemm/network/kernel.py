@@ -49,7 +49,7 @@ class Network(LayeredKernel[NetworkWorkload]):
         self.lowering_bytes = sum(x.lowering for x in workload.layers) * workload.operand.itemsize
         # The hardware does not depend on sizes, so that of any product will do.
         self.largest = self.gemm(Sizes(*map(max, zip(*self.sizes, strict=True))))
-        self._tiler = Tiler(self.largest.workload, platform, self.sizes)
+        self._tiler = Tiler(workload, platform, self.sizes)
         self._totals: dict[tuple[Any, ...], tuple[float, float, int]] = {}
         self._simulated = lru_cache(64)(self._simulate_sizes)
 

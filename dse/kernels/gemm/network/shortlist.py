@@ -1,42 +1,26 @@
 """A few promising tilings of a run, out of about a thousand, ranked by a rough cycle count."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.kernels.gemm.geometry import STORE_QUEUE
+from dse.kernels.gemm.geometry import IS, OS, STORE_QUEUE, WS
 from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import compiled, inlined, record
 
-# A run on a design. A block is what the array covers at once, and 1 along the streamed axis.
-PAIR = np.dtype(
-    [
-        *record("m", "k", "n", "tile_m", "tile_k", "tile_n", "block_m", "block_k", "block_n").descr,
-        *record("rows", "group", "drain", "buffers").descr,
-        *record("bus_bytes", "in_bytes", "out_bytes", "latency").descr,
-        ("rate", np.float64),  # bus words a cycle
-    ]
+_WHOLE = record(
+    *("m", "k", "n", "tile_m", "tile_k", "tile_n", "block_m", "block_k", "block_n"),
+    *("flow", "cols", "group", "block_gap", "drain", "buffers", "a_word", "b_word"),
+    *("bus_bytes", "in_bytes", "out_bytes", "latency"),
 )
+PAIR = np.dtype([*_WHOLE.descr, ("rate", np.float64)])  # a run on a design; see `Geometry`
+# One axis, cut into tiles. The words and cycles are those of a whole row along it.
+_CUT_FIELDS = "tile tiles last passes read_words read_cycles write_words write_cycles"
+_CUT = np.dtype([(name, np.float64) for name in _CUT_FIELDS.split()])
 _MAX_TILES = 48  # along one axis
 _PLACES = 8  # on the shortlist, for each axis
-
-
-class _Bus(NamedTuple):
-    bytes: int
-    word_time: float
-
-
-_CUT = np.dtype(  # one axis, cut into tiles
-    [
-        (name, np.float64)
-        for name in (
-            *("tile", "tiles", "last", "passes"),
-            *("read_words", "read_cycles", "write_words", "write_cycles"),  # of a whole row
-        )
-    ]
-)
 
 
 @inlined
@@ -59,6 +43,9 @@ def _choose(cuts: Any, extent: int, capacity: int, unit: int, word: int) -> int:
         largest = max(limit // step, 1) * step
         even = ceil_div(extent, ceil_div(extent, largest) * step) * step
         count = _add(cuts, _add(cuts, count, largest, limit), even, limit)
+    # Where memory is the bound, a part of a block can be best: its stores start sooner.
+    for part in (ceil_div(min(unit, limit), 2), ceil_div(min(unit, limit), 4), word):
+        count = _add(cuts, count, part, limit)
     tile = unit
     while tile < limit:
         count = _add(cuts, _add(cuts, count, tile, limit), 3 * tile, limit)
@@ -67,34 +54,42 @@ def _choose(cuts: Any, extent: int, capacity: int, unit: int, word: int) -> int:
 
 
 @inlined
-def _row(cut: Any, element_bytes: int, lanes: int, bus: _Bus) -> tuple[float, float]:
-    """The words and cycles of one row of the matrix, tile by tile."""
-    size, inner = int(cut.tile) * element_bytes, cut.tiles - 1
-    words = inner * (size + bus.bytes - np.gcd(size, bus.bytes)) / bus.bytes
-    words += np.ceil((inner * size % bus.bytes + cut.last * element_bytes) / bus.bytes)
-    beats = inner * np.ceil(cut.tile / lanes) + np.ceil(cut.last / lanes)
-    straddles = size % bus.bytes != 0
-    return words, max(words * bus.word_time, beats + 0.5 * inner * straddles)
+def _padded(size: float, multiple: int) -> float:
+    return float(np.ceil(size / multiple) * multiple)
 
 
 @inlined
-def _cut(cuts: Any, pair: Any, extent: int, capacity: int, block: int, lanes: int) -> int:
+def _row(cut: Any, pair: Any, element_bytes: int, lanes: int) -> tuple[float, float]:
+    """The words and cycles of one row of the matrix, tile by tile."""
+    size, inner, bus = int(cut.tile) * element_bytes, cut.tiles - 1, pair.bus_bytes
+    words = inner * (size + bus - np.gcd(size, bus)) / bus
+    words += np.ceil((inner * size % bus + cut.last * element_bytes) / bus)
+    beats = inner * np.ceil(cut.tile / lanes) + np.ceil(cut.last / lanes)
+    straddles = size % bus != 0
+    return words, max(words / min(pair.rate, 1.0), beats + 0.5 * inner * straddles)
+
+
+@inlined
+def _cut(
+    cuts: Any, pair: Any, extent: int, capacity: int, block: int, streamed: bool, lanes: int
+) -> int:
     """Fills `cuts` with the ways to cut an axis, and counts them. `lanes` is 0 along M."""
-    bus = _Bus(pair.bus_bytes, max(1 / pair.rate, 1.0))
     word = max(pair.bus_bytes // pair.in_bytes, 1) if lanes else 1
-    count = _choose(cuts, extent, capacity, block if block > 1 else pair.group, word)
+    padding = pair.cols if pair.flow == IS else pair.group  # of the streamed axis
+    unit = (pair.block_gap if pair.flow == WS else padding) if streamed else block
+    count = _choose(cuts, extent, capacity, unit, word)
     for index in range(count):
         cut = cuts[index]
         cut.tiles = np.ceil(extent / cut.tile)
         cut.last = extent - (cut.tiles - 1) * cut.tile
         inner, last = np.ceil(cut.tile / block), np.ceil(cut.last / block)
-        if block == 1:
-            inner = max(np.ceil(inner / pair.group) * pair.group, pair.rows)
-            last = max(np.ceil(last / pair.group) * pair.group, pair.rows)
+        if streamed:
+            inner = max(_padded(inner, padding), _padded(inner, pair.group), pair.block_gap)
+            last = max(_padded(last, padding), _padded(last, pair.group), pair.block_gap)
         cut.passes = (cut.tiles - 1) * inner + last
         if lanes:
-            cut.read_words, cut.read_cycles = _row(cut, pair.in_bytes, lanes, bus)
-            cut.write_words, cut.write_cycles = _row(cut, pair.out_bytes, lanes, bus)
+            cut.read_words, cut.read_cycles = _row(cut, pair, pair.in_bytes, lanes)
+            cut.write_words, cut.write_cycles = _row(cut, pair, pair.out_bytes, pair.cols)
     return count
 
 
@@ -113,10 +108,11 @@ def _rough_cycles(pair: Any, m: Any, k: Any, n: Any) -> float:
     last_store = write * m.last * n.last / (pair.m * pair.n)
     if pair.buffers == 1:
         # The next tile of C starts once this one's last words are in the store's queue.
-        queued = min(STORE_QUEUE * n.write_cycles / n.passes, write / (m.tiles * n.tiles))
-        drains = m.tiles * n.tiles * (pair.rows + pair.drain - queued)
-        hidden = (read + steps * pair.latency) / k.tiles + m.tiles * n.tiles * k.tile
-        overlapped = shared + compute - m.tiles * n.tiles * (queued + k.tile)
+        queued = min(STORE_QUEUE * n.write_cycles * pair.cols / pair.n, write / (m.tiles * n.tiles))
+        drains = m.tiles * n.tiles * (pair.block_m + pair.drain - queued)
+        depth = k.tile if pair.flow == OS else 0.0  # what a step can do before it needs that buffer
+        hidden = (read + steps * pair.latency) / k.tiles + m.tiles * n.tiles * depth
+        overlapped = shared + compute - m.tiles * n.tiles * (queued + depth)
         return float(max(in_turn + max(write + drains - hidden, last_store), overlapped))
     step = compute / steps
     busy = max(
@@ -141,10 +137,9 @@ def shortlist(pairs: NDArray[Any]) -> NDArray[np.int64]:
     ms, ks, ns = np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT), np.empty(_MAX_TILES, _CUT)
     scores = np.empty(3 * _PLACES)
     for index, pair in enumerate(pairs):
-        m_count = _cut(ms, pair, pair.m, pair.tile_m, pair.block_m, 0)
-        k_count = _cut(ks, pair, pair.k, pair.tile_k, pair.block_k, pair.group)
-        n_lanes = pair.block_n if pair.block_n > 1 else pair.block_m
-        n_count = _cut(ns, pair, pair.n, pair.tile_n, pair.block_n, n_lanes)
+        m_count = _cut(ms, pair, pair.m, pair.tile_m, pair.block_m, pair.flow == WS, 0)
+        k_count = _cut(ks, pair, pair.k, pair.tile_k, pair.block_k, pair.flow == OS, pair.a_word)
+        n_count = _cut(ns, pair, pair.n, pair.tile_n, pair.block_n, pair.flow == IS, pair.b_word)
         best = tilings[index]
         scores[:] = np.inf
         best[:, 0], best[:, 1], best[:, 2] = ms[0].tile, ks[0].tile, ns[0].tile

@@ -11,7 +11,7 @@ from dse.core.space import Columns, shape_of
 from dse.kernels.gemm.geometry import Geometry
 from dse.kernels.gemm.model import Estimate
 from dse.kernels.gemm.network.workload import Sizes
-from dse.kernels.gemm.workload import GemmWorkload
+from dse.kernels.gemm.workload import Arithmetic, GemmWorkload
 from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.jit import records
 
@@ -31,12 +31,8 @@ class Tiled(NamedTuple):
     bound: NDArray[Any]
 
 
-def _block(g: Geometry) -> tuple[Any, Any, Any]:
-    return getattr(g, "block", (g.rows, 1, g.cols))
-
-
 class Tiler:
-    def __init__(self, arithmetic: GemmWorkload, platform: Platform, sizes: list[Sizes]) -> None:
+    def __init__(self, arithmetic: Arithmetic, platform: Platform, sizes: list[Sizes]) -> None:
         self._arithmetic, self._platform = arithmetic, platform
         self._sizes = np.array(sizes)
 
@@ -61,7 +57,7 @@ class Tiler:
         known = (
             vars(g)
             | sizes._asdict()
-            | {f"block_{a}": b for a, b in zip("mkn", _block(g), strict=True)}
+            | {f"block_{a}": b for a, b in zip("mkn", g.block, strict=True)}
         )
         known |= {"latency": platform.latency, "rate": platform.rate(designs["bus_bits"]) / WORD}
         tiles = shortlist(records(PAIR, known).ravel()).transpose(2, 0, 1).copy()
@@ -79,7 +75,7 @@ class Tiler:
     def _least(self, g: Geometry, sizes: Sizes) -> tuple[Any, Any]:
         m, k, n = (1.0 * size for size in sizes)
         compute = 1.0
-        for size, block, tile in zip(sizes, _block(g), (g.tile_m, g.tile_k, g.tile_n), strict=True):
+        for size, block, tile in zip(sizes, g.block, (g.tile_m, g.tile_k, g.tile_n), strict=True):
             compute = compute * ceil_div(size, np.minimum(block, tile))
         # No tiles read A and B less often than the largest.
         a = m * k * np.where(k > g.tile_k, np.ceil(n / g.tile_n), 1)

@@ -56,7 +56,7 @@ class NetworkWorkload(Arithmetic):
         with under("layers"):
             layers, uncounted = read_layers(given.layers, folder, given.dims)
             for row, layer in enumerate(layers):
-                if layer.k > MAX_K and dict(given).get("output_stage"):
+                if layer.k > MAX_K and given.output_stage:
                     cause = f"k of {layer.name!r} is over {MAX_K:,}, so the host must add parts"
                     raise SpecError(f"{cause}, which cannot follow an `output_stage`", (row,))
         return given.model_copy(
