@@ -9,12 +9,15 @@ SMALL_SPACE = {
     "tile_k": [8, 20],
     "tile_n": [8, 24],
     "bus_bits": [32, 64],
+    "dataflow": ["os"],
+    "pack": [1],
 }
 SMALL_SPEC = """\
 kernel: gemm
 device: kv260
 workload: {m: 24, k: 20, n: 24}
-space: {rows: [2, 3, 4, 8], cols: [2, 4, 8], tile_m: [8, 24], tile_n: [8, 24], bus_bits: [32, 64]}
+space: {rows: [2, 3, 4, 8], cols: [2, 4, 8], tile_m: [8, 24], tile_n: [8, 24], bus_bits: [32, 64],
+        dataflow: os, pack: 1}
 search: {trials: 20}
 export: {targets: []}
 """

@@ -73,7 +73,7 @@ def test_samples_are_feasible_distinct_and_seeded():
     problem = gemm(constraints=["dsp <= 6"])
     samples = [design.params for design in problem.sample(20, seed=3)]
     assert len({tuple(params.values()) for params in samples}) == 20
-    assert all(params["rows"] * params["cols"] <= 6 for params in samples)
+    assert all(params["rows"] * params["cols"] / params["pack"] <= 6 for params in samples)
     assert samples == [design.params for design in problem.sample(20, seed=3)]
 
 
