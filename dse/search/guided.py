@@ -13,7 +13,7 @@ from dse.core.space import Params
 from dse.core.task import Task
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible, sample_points
-from dse.search.screen import Screening, cost_rows, model_at, nearest, total_excess
+from dse.search.screen import Screening, cost_rows, model_at, nearest, thinned, total_excess
 from dse.search.trials import distributions, metrics_of
 
 _POOL_PER_TRIAL = 10
@@ -27,10 +27,11 @@ class GuidedSampler(BaseSampler):
         self._task, space = task, task.space
         front = screening.points
         pool = front if len(front) else nearest(task, sample_points(task))[None]
-        wanted = min(_POOL_PER_TRIAL * task.spec.search.trials, _MAX_POOL, space.size)
+        wanted = min(_POOL_PER_TRIAL * task.search.trials, _MAX_POOL, space.size)
         pool = space.neighbours(pool)
         while len(pool) < wanted:
             pool = space.neighbours(pool)
+        pool = thinned(task, pool)
         # The front goes first, so that it wins ties.
         points = list(dict.fromkeys(map(tuple, np.vstack([front, pool]).tolist())))
         self._points = np.array(points)

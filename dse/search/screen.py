@@ -1,7 +1,8 @@
 """The model's Pareto front over a whole space."""
 
+import itertools
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +12,12 @@ from numpy.typing import NDArray
 from dse.core.errors import SpecError
 from dse.core.space import Columns, distinct
 from dse.core.task import Task
-from dse.search.pareto import Costs, could_join, front_order
+from dse.search.pareto import Costs, could_join, front_order, nondominated
 
 EXACT_UP_TO = 10**8
 BLOCK = 1 << 18  # designs in one call of the model
 _WARM_UP = 1 << 13
+_MAX_HOPES = 1 << 21  # designs whose best case is held at once
 
 _log = logging.getLogger("dse")
 
@@ -37,6 +39,12 @@ def model_at(task: Task, points: Points) -> Columns:
     """The model's metrics, each as long as `points`."""
     metrics = task.model(task.space.columns(points))
     return {name: np.broadcast_to(column, len(points)) for name, column in metrics.items()}
+
+
+def thinned(task: Task, rows: Points) -> Points:
+    """As many as the model can afford at once, evenly spread."""
+    places = np.linspace(0, len(rows) - 1, task.affordable(len(rows)))
+    return np.take(rows, places.round().astype(np.int64), axis=0)
 
 
 def cost_rows(task: Task, metrics: Mapping[str, Any]) -> Costs:
@@ -80,7 +88,14 @@ class _Front:
 
 
 def screen(task: Task, progress: Progress = quiet) -> Screening:
-    front, rng = _Front(task), np.random.default_rng(task.spec.search.seed)
+    front, rng = _Front(task), np.random.default_rng(task.search.seed)
+    if task.kernel.model_budget < EXACT_UP_TO:
+        if not (exact := _best_first(front, rng, progress)):
+            _log.warning(
+                f"this workload's model is too slow for all {task.space.size:,} designs, "
+                "so only the most promising are modelled and its front is approximate"
+            )
+        return Screening(front.points, exact)
     front.offer(task.space.random(_WARM_UP, rng))
     exact = task.space.size <= EXACT_UP_TO
     if not exact:
@@ -95,17 +110,75 @@ def screen(task: Task, progress: Progress = quiet) -> Screening:
     return Screening(front.points, exact)
 
 
+def _hopeful(front: _Front, designs: Columns) -> NDArray[np.bool_]:
+    hopes = front.task.best_case(designs)
+    return hopes["feasible"] & could_join(front.costs, list(front.task.costs(hopes).values()))
+
+
 def _enumerate(front: _Front, progress: Progress) -> None:
     task, done, waiting = front.task, 0, []
     for block in task.space.blocks(BLOCK):
-        hopes = task.best_case(block.columns)
-        hopeful = hopes["feasible"] & could_join(front.costs, list(task.costs(hopes).values()))
+        hopeful = _hopeful(front, block.columns)
         waiting.append(block.points(np.nonzero(hopeful)))
         done += hopeful.size
         if sum(map(len, waiting)) >= _WARM_UP or done == task.space.size:
             front.offer(np.vstack(waiting))
             waiting = []
         progress("screen", done, task.space.size)
+
+
+def _hopes(task: Task, rng: np.random.Generator) -> tuple[Points, Costs, bool]:
+    """The designs that may be feasible and their best case; false if they are only a sample."""
+    space, most = task.space, _MAX_HOPES if task.has_best_case else task.kernel.model_budget
+    parts: Iterable[tuple[Columns, Callable[[Any], Points]]]
+    if space.size <= most:
+        parts = ((block.columns, block.points) for block in space.blocks(BLOCK))
+    else:
+        drawn = space.random(min(most, BLOCK), rng)
+        parts = [(space.columns(drawn), drawn.__getitem__)]
+    points, costs = [], []
+    for designs, points_at in parts:
+        hopes = task.best_case(designs)
+        where, shape = np.nonzero(hopes["feasible"]), hopes["feasible"].shape
+        points.append(points_at(where))
+        known = {name: np.broadcast_to(hopes[name], shape)[where] for name in task.costs(hopes)}
+        costs.append(cost_rows(task, known))
+    return np.vstack(points), np.vstack(costs), space.size <= most
+
+
+def _best_first(front: _Front, rng: np.random.Generator, progress: Progress) -> bool:
+    """For a slow model. True if, within its budget, no design is left that could join the front.
+
+    It takes turns between the designs with the best hopes and those next to the front.
+    """
+    task, budget = front.task, front.task.kernel.model_budget
+    points, hopes, whole = _hopes(task, rng)
+    tried: set[tuple[int, ...]] = set()
+
+    def untried(some: Points) -> Points:
+        return some.compress([tuple(point) not in tried for point in some.tolist()], axis=0)
+
+    for turn in itertools.count():
+        batch = points[:0]
+        if turn % 3 and len(front.points) and task.has_best_case:
+            near = untried(task.space.neighbours(front.points))
+            batch = near[_hopeful(front, task.space.columns(near))] if len(near) else near
+        if len(batch) == 0:
+            left = np.broadcast_to(could_join(front.costs, list(hopes.T)), len(hopes))
+            points, hopes = points[left], hopes[left]
+            if len(points) == 0:
+                break
+            rows = thinned(task, np.flatnonzero(nondominated(hopes)))
+            batch = untried(points[rows])
+            points, hopes = np.delete(points, rows, axis=0), np.delete(hopes, rows, axis=0)
+        if len(tried) >= budget:
+            whole = False
+            break
+        front.offer(batch := thinned(task, batch))
+        tried.update(map(tuple, batch.tolist()))
+        progress("screen", min(len(tried), budget), budget)
+    progress("screen", budget, budget)
+    return whole
 
 
 def _explore(
