@@ -30,7 +30,7 @@ def test_the_same_design_gives_the_same_bytes(export, tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("gemm_pe.sv", "sum_o) + addend", "sum_o) - addend", "wrong output"),
+        ("gemm_pe.sv", "+ addend", "- addend", "wrong output"),
         ("gemm_top.sv", ".OUTSTANDING(32)", ".OUTSTANDING(4)", "were predicted"),
         ("gemm_loader.sv", "if (start_i) running_q <= 1'b1;", "", "no end after"),
         ("dse_axi_reader.sv", "(m_axi_arready && room)", "(room)", "fails"),  # only under stalls
@@ -60,13 +60,13 @@ def test_verify_says_when_it_checks_less_than_the_workload(tmp_path, monkeypatch
 
 def test_an_edited_export_is_overwritten_only_when_forced(export):
     other = gemm().design(rows=2, cols=2)
-    edit(export / "rtl/gemm_pe.sv", "One multiply", "My multiply")
+    edit(export / "rtl/gemm_pe.sv", "One multiplier", "My multiplier")
     before = contents(export)
     with pytest.raises(dse.SpecError, match=r"your changes to rtl/gemm_pe\.sv"):
         other.export(export)
     assert contents(export) == before
     other.export(export, force=True)
-    assert "My multiply" not in (export / "rtl/gemm_pe.sv").read_text()
+    assert "My multiplier" not in (export / "rtl/gemm_pe.sv").read_text()
 
 
 def test_a_new_export_replaces_only_its_own_files(export, tmp_path):

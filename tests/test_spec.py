@@ -133,3 +133,10 @@ def test_any_value_loads_or_is_a_spec_error(key, value):
         assert error.key[0] == key
     else:
         assert problem.size > 0
+
+
+def test_text_that_looks_like_a_number_survives_a_saved_spec(tmp_path):
+    layers = [{"name": name, "m": 4, "k": 4, "n": 4} for name in ("1e3", "08")]
+    problem = dse.Problem(kernel="gemm", device="kv260", workload={"layers": layers})
+    again = dse.load(problem.design().save(tmp_path / "saved.yaml"))
+    assert again.layers["name"].tolist() == ["1e3", "08"]

@@ -58,7 +58,7 @@ def test_the_testbench_runs_alone_and_can_fail(need, tmp_path):
     assert f"PASS workload: {design.evaluate('sim')['cycles']} cycles" in done.stdout, done.stderr
     assert done.returncode == 0
     pe = folder / "rtl/gemm_pe.sv"
-    pe.write_text(pe.read_text().replace("sum_o) + addend", "sum_o) - addend"))
+    pe.write_text(pe.read_text().replace("+ addend", "- addend"))
     done = make(folder)
     assert done.returncode != 0
     assert "wrong output" in done.stdout
