@@ -129,10 +129,13 @@ def export(
 
 
 @app.command()
-def verify(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+def verify(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    vitis: Annotated[bool, Option("--vitis", help="Run an HLS export's script too.")] = False,
+) -> None:
     """Simulate an export's files against their golden vectors."""
     print(f"building and simulating {folder}", file=sys.stderr)
-    print(dse.verify(folder))
+    print(dse.verify(folder, vitis=vitis))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

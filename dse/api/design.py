@@ -158,8 +158,11 @@ class Design:
         return f"Design({self.task.kernel.name}: {settings})"
 
 
-def verify(folder: str | PathLike[str]) -> "Verification":
-    """Simulates the files that are in an export now. Raises `Mismatch` if they fail."""
+def verify(folder: str | PathLike[str], *, vitis: bool = False) -> "Verification":
+    """Simulates the files that are in an export now. Raises `Mismatch` if they fail.
+
+    With `vitis`, an HLS export's script is run too.
+    """
     from dse import export
 
-    return export.verify(Path(folder))
+    return export.verify(Path(folder), vitis=vitis)

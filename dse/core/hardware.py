@@ -57,6 +57,15 @@ class Hardware:
 
 
 @dataclass(frozen=True)
+class Hls:
+    """The same engine in C++. `<kernel>.hpp` has `<kernel>::engine`, which takes `Hardware`'s
+    arguments, with a pointer to bus words for each address; or two streams and a count of rows."""
+
+    sources: dict[str, bytes]  # by file name
+    written: tuple[str, ...] = ()  # the pointers that it writes through
+
+
+@dataclass(frozen=True)
 class Region:
     """An array in memory: row-major and little-endian, in the corner of one of shape `room`."""
 
@@ -106,3 +115,4 @@ class Case:
     job: Job
     expected: NDArray[np.uint8]
     cycles: int
+    outputs: tuple[Region, ...] = ()  # HLS may write anything to the padding of these

@@ -12,7 +12,7 @@ from typing_extensions import TypeVar
 
 from dse.core.devices import Device, DeviceType, EngineArray, Fpga, Platform
 from dse.core.graph import Graph, Streams
-from dse.core.hardware import Case, Hardware, Job
+from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.metrics import Metric
 from dse.core.schema import Section
 from dse.core.space import Columns, Parameter, Params
@@ -178,13 +178,16 @@ class SimulatedKernel(Kernel[Workload, DeviceType]):
 
 
 class RtlKernel(SimulatedKernel[Workload]):
-    """A kernel with SystemVerilog, which gives it `rtl`, `synth` and the Verilog export."""
+    """A kernel with SystemVerilog, which gives it `rtl`, `synth` and the FPGA exports."""
 
     fidelities: ClassVar[tuple[str, ...]] = ("model", "sim", "rtl", "synth")
-    targets: ClassVar[tuple[str, ...]] = ("verilog",)
+    targets: ClassVar[tuple[str, ...]] = ("verilog", "hls")
 
     @abstractmethod
     def hardware(self, params: Params) -> Hardware: ...
+
+    def hls(self, params: Params) -> Hls:
+        raise NotImplementedError(f"{self.name} lists the hls target, but has no HLS")
 
     @abstractmethod
     def job(self, params: Params, inputs: Inputs) -> Job: ...

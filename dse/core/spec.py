@@ -10,7 +10,7 @@ from dse.core.metrics import FIDELITIES
 from dse.core.schema import Count, Positive, Section, Whole, Words, one_of
 
 FORMAT = 1
-TARGETS = ("verilog", "adf")
+TARGETS = ("verilog", "hls", "adf")
 SAMPLERS = ("guided", "tpe", "nsga2", "random")
 
 

@@ -1,10 +1,11 @@
 """Export targets. Each is a module with `files` and `verify`, named as the user names it."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from dse.core.errors import choose
+from dse.core.errors import SpecError, choose
 from dse.core.metrics import Metrics
 from dse.core.space import Params
 from dse.core.spec import TARGETS
@@ -27,7 +28,10 @@ def export(
     write_export(folder, files | inputs, manifest, force=force)
 
 
-def verify(folder: Path) -> Verification:
+def verify(folder: Path, *, vitis: bool = False) -> Verification:
     manifest = read_manifest(folder)
-    verification: Verification = _target(manifest["target"]).verify(folder, manifest)
-    return verification
+    if vitis and manifest["target"] != "hls":
+        raise SpecError(f"Vitis runs only an hls export, and this is {manifest['target']}")
+    target = _target(manifest["target"])
+    verification: Verification = target.verify(folder, manifest)
+    return replace(verification, scope=target.run_vitis(folder)) if vitis else verification

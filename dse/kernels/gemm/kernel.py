@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.devices import WORD, Platform
-from dse.core.hardware import Case, Hardware, Job
+from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
-from dse.kernels.gemm import data, hardware, reference, resources, vectors
+from dse.kernels.gemm import data, hardware, hls, reference, resources, vectors
 from dse.kernels.gemm.geometry import Geometry
 from dse.kernels.gemm.model import ADVICE, Estimate
 from dse.kernels.gemm.workload import DATAFLOWS, PARAMETERS, GemmWorkload
@@ -217,6 +217,9 @@ space:                    # a value, a list or a range; one left out keeps its o
     def hardware(self, params: Params) -> Hardware:
         geometry = self.geometry(params)
         return hardware.hardware(self.workload, geometry, self.platform.device)
+
+    def hls(self, params: Params) -> Hls:
+        return hls.sources(self.workload, self.geometry(params))
 
     def job(self, params: Params, inputs: Inputs) -> Job:
         return hardware.job(self.workload, self.geometry(params), inputs)

@@ -61,4 +61,4 @@ def _case(gemm: "Gemm", name: str, about: str, params: Params, inputs: Inputs) -
     job, c = gemm.job(params, inputs), hardware.regions(w, params["bus_bits"] // 8)["c"]
     expected = job.memory.copy()
     c.view(expected)[...] = gemm.reference(params, inputs)
-    return Case(name, description, job, expected, cycles)
+    return Case(name, description, job, expected, cycles, (c,))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.errors import SpecError
-from dse.core.hardware import Case, Hardware, Job
+from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, LayeredKernel, Run, Spells
 from dse.core.metrics import Metric
 from dse.core.space import Columns, Params, as_columns, shape_of
@@ -216,6 +216,9 @@ class Network(LayeredKernel[NetworkWorkload]):
     def hardware(self, params: Params) -> Hardware:
         hardware = self.largest.hardware(params)
         return replace(hardware, usage=f"{hardware.usage}\n\n{export.USAGE}")
+
+    def hls(self, params: Params) -> Hls:
+        return self.largest.hls(params)
 
     def cases(self, params: Params) -> list[Case]:
         return export.cases(self, params)
