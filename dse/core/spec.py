@@ -10,7 +10,7 @@ from dse.core.metrics import FIDELITIES
 from dse.core.schema import Count, Positive, Section, Whole, Words, one_of
 
 FORMAT = 1
-TARGETS = ("verilog", "hls", "adf")
+TARGETS = ("verilog", "hls", "skeleton", "adf", "config")
 SAMPLERS = ("guided", "tpe", "nsga2", "random")
 
 

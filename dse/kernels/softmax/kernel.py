@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.errors import SpecError, under, unknown
-from dse.core.hardware import Case, Hardware, Job
+from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, RtlKernel, Run, Spells
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
@@ -171,6 +171,11 @@ space:                    # a value, a list or a range; one left out keeps its o
 
     def hardware(self, params: Params) -> Hardware:
         return hardware.hardware(self.geometry(params), self.platform.device, self.streams)
+
+    def hls(self, params: Params) -> Hls:
+        from dse.kernels.softmax.hls import sources
+
+        return sources(self, params)
 
     def job(self, params: Params, inputs: Inputs) -> Job:
         job = hardware.job(self.geometry(params), data.as_rows(inputs["x"]), self.streams)
