@@ -117,7 +117,8 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
 
 def run_vitis(folder: Path) -> str:
     """Runs the Tcl script, and says what that showed."""
-    if not (shutil.which("vitis-run") or shutil.which("vitis_hls")):
+    commands = ["vitis-run", "--mode", "hls", "--tcl"], ["vitis_hls", "-f"]
+    if not (found := [command for command in commands if shutil.which(command[0])]):
         raise SpecError("neither vitis-run nor vitis_hls is on PATH; source Vitis's settings64.sh")
-    run("Vitis", ["make", "vitis"], folder, time_limit_s=24 * 3600)
+    run("Vitis", [*found[0], "scripts/hls.tcl"], folder, time_limit_s=24 * 3600)
     return f"Vitis ran scripts/hls.tcl without error. Its reports are in {folder / 'vitis'}."

@@ -171,7 +171,8 @@ class HeldArray {
   row:
     for (int i = kRows - 1; i >= 0; --i) {
     move:
-      for (int t = kColumns * kHop - 1; t >= 0; --t) moving_[i][t] = t ? moving_[i][t - 1] : left[i];
+      for (int t = kColumns * kHop - 1; t >= 0; --t)
+        moving_[i][t] = t ? moving_[i][t - 1] : left[i];
     column:
       for (int j = 0; j < kColumns; ++j) {
         const int tap = (j + 1) * kHop - 1;

@@ -22,7 +22,8 @@ add_step:
 #pragma HLS PIPELINE II=1
 #pragma HLS DEPENDENCE variable=tile type=inter direction=RAW distance=4 dependent=true
       const Sums sums = in.read();
-      const int row = kOs ? at.outer * kRows + at.age : kWs ? at.age : at.outer * kCols + at.age % kCols;
+      const int top = kWs ? 0 : at.outer * (kOs ? kRows : kCols);
+      const int row = top + (kIs ? at.age % kCols : at.age);
       const int word = kOs ? at.inner : kWs ? at.outer : at.age / kCols;
       if (row < step.m() && word < kRowWords) {
         const bool adds = step.k0 || (!kOs && at.inner);

@@ -42,7 +42,8 @@ module gemm_output_stage #(
 
   assign unused_signs = ^sums_i;
 
-  always_ff @(posedge clk_i) above_q <= {PRODUCT_BITS{1'b1}} << (SIGNED ? BITS - 1 : BITS) << shift_i;
+  always_ff @(posedge clk_i)
+    above_q <= {PRODUCT_BITS{1'b1}} << (SIGNED ? BITS - 1 : BITS) << shift_i;
 
   gemm_operand_buffer #(
       .BUS_BYTES    (BUS_BYTES),
