@@ -1,4 +1,4 @@
-"""A function of integers as a pipelined module."""
+"""A function of integers as a pipelined module, or as C++ for HLS."""
 
 import textwrap
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dse.core.formats import Format, bits_for
 from dse.kernels.shared.area import Area, Fabric
-from dse.kernels.shared.circuit import verilog
+from dse.kernels.shared.circuit import cpp, verilog
 from dse.kernels.shared.circuit.cost import cost
 from dse.kernels.shared.circuit.fixed import fixed
 from dse.kernels.shared.circuit.graph import evaluator
@@ -83,3 +83,16 @@ class Unit:
             ),
         )
         return {f"{name}.sv": text.encode()}
+
+    def function(self, name: str, doc: str) -> str:
+        """An inline C++ function. Its arguments and its result are as wide as their ranges."""
+        names, root = list(self._spans), self._netlist.root
+        arguments = ", ".join(f"{cpp.integer(*self._spans[n])} {n}" for n in names)
+        lines = [
+            textwrap.fill(doc, 100, initial_indent="// ", subsequent_indent="// "),
+            f"inline {cpp.integer(root.low, root.high)} {name}({arguments}) {{",
+            "#pragma HLS INLINE",
+            cpp.body(self._netlist, lambda leaf: names[leaf.data[0]]),
+            "}\n",
+        ]
+        return "\n".join(lines)

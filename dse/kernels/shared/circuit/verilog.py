@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.shared.circuit.netlist import Netlist
 
-_NAMES = {
+NAMES = {
     "add": "sum",
     "subtract": "diff",
     "multiply": "product",
@@ -23,7 +23,7 @@ _NAMES = {
     "in_turn": "turn",
     "accumulate": "total",
 }
-_SYMBOLS = {"add": "+", "subtract": "-", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
+SYMBOLS = {"add": "+", "subtract": "-", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
 
 
 def body(netlist: Netlist, source: Callable[[Node], str], out_bits: int, ports: str) -> str:
@@ -99,7 +99,7 @@ class _Writer:
         elif node.op == "index":
             name = f"index_{node.data}"
         else:
-            name = f"{_NAMES.get(node.op, node.op)}_{next(self._numbers)}"
+            name = f"{NAMES.get(node.op, node.op)}_{next(self._numbers)}"
         self._names[node], stage = name, self._netlist.stage[node]
         copies = [name, *(f"{name}_d{late + 1}" for late in range(self._delays[node]))]
         for first in range(0, len(copies), 5):
@@ -143,8 +143,8 @@ class _Writer:
         fits = op not in ("below", "equal", "table", "shift", "right_shift")
         args = [self.at(arg, start, bits if fits else arg.bits) for arg in node.args]
         own = self.at(x, start, x.bits, signed=x.signed)
-        if op in _SYMBOLS:
-            return f" {_SYMBOLS[op]} ".join(args)
+        if op in SYMBOLS:
+            return f" {SYMBOLS[op]} ".join(args)
         if op == "multiply":
             return " * ".join(self.at(arg, start, bits, signed=signed) for arg in node.args)
         if op in ("low_bits", "narrow"):
