@@ -61,10 +61,12 @@ def _case(
     expected = job.memory.copy()
     if g.streams:
         expected[placed["y"].address : placed["y"].end] = 0
+    outputs = {}
     for left in range(passes, 0, -1):
         cells = r.stepped(root, cells, g.chain - g.skipped * (left == passes))
-        target = placed["y" if left % 2 else "scratch"]
-        replace(target, shape=cells.shape).view(expected)[...] = cells
+        grid = "y" if left % 2 else "scratch"
+        outputs[grid] = replace(placed[grid], shape=cells.shape)
+        outputs[grid].view(expected)[...] = cells
 
     def size(length: int, steps: int) -> str:
         return "×".join(map(str, (length, *r.shape[1:]))) + f", {steps} steps" * (steps > 1)
@@ -73,4 +75,6 @@ def _case(
     if name == "workload" and (length, steps) != (r.shape[0], r.steps):
         description += f"; smaller than the workload, {size(r.shape[0], r.steps)}"
     cycles = sim.timing(_plan(g, length, passes), g.streams).cycles
-    return Case(name, description, job, expected, cycles)
+    return Case(
+        name, description, job, expected, cycles, () if g.streams else tuple(outputs.values())
+    )
