@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dse.core.errors import SpecError
 from dse.core.hardware import Hls
 from dse.core.space import Params
 from dse.kernels.shared.arithmetic import ceil_div, round_up
@@ -18,10 +19,13 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).parent
 _STORAGE = {"block": "bram", "distributed": "lutram", "ultra": "uram"}
+_MOST_BEAT_BITS = 4096
 
 
 def sources(stencil: "Stencil", params: Params) -> Hls:
     g, r = stencil.geometry(params), stencil.recipe
+    if g.streams and (bits := 8 * g.par * max(g.in_bytes, g.out_bytes)) > _MOST_BEAT_BITS:
+        raise SpecError(f"a beat has {bits} bits, and HLS takes {_MOST_BEAT_BITS}; lower par")
     places = params["frac_bits"] * r.rounds
     rule = r.netlist(places, widest_sum(r.integer(places)))  # HLS folds it, given the II
     files = _config(g, rule) | _rule_header(g, rule) | headers(FOLDER)
