@@ -146,8 +146,9 @@ class Design:
         """Writes it to `folder`. Files there that were edited are overwritten only with `force`."""
         from dse.export import export
 
-        target = self.task.target(target or "".join(self.task.kernel.targets[:1]))
-        export(self.task, self._params, self.evaluate("sim"), target, Path(folder), force=force)
+        target = self.task.target(target or None)
+        metrics = self.evaluate("sim" if "sim" in self.task.kernel.fidelities else "model")
+        export(self.task, self._params, metrics, target, Path(folder), force=force)
         return Path(folder)
 
     def _repr_html_(self) -> str:

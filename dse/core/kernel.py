@@ -77,7 +77,7 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     fidelities: ClassVar[tuple[str, ...]] = ("model",)
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)  # the first is the default
-    targets: ClassVar[tuple[str, ...]] = ()  # the first is the default
+    targets: ClassVar[tuple[str, ...]] = ("config",)  # the first is the default; all have config
     arithmetic: ClassVar[tuple[str, ...]] = ()  # the parameters that decide its errors
     advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
     views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows

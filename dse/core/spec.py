@@ -1,13 +1,14 @@
 """A spec as the user writes it. `Task` checks it against its kernel."""
 
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from dse.core.devices import Bandwidth, Clock, Device, Fpga, Latency, Platform, find_device
 from dse.core.errors import SpecError, choose
 from dse.core.metrics import FIDELITIES
-from dse.core.schema import Count, Positive, Section, Whole, Words, one_of
+from dse.core.schema import Count, InputFile, Positive, Section, Whole, Words, one_of
 
 FORMAT = 1
 TARGETS = ("verilog", "hls", "skeleton", "adf", "config")
@@ -32,9 +33,44 @@ class Search(Section):
     storage: str | None = None
 
 
+def _by_output(given: Any) -> Any:
+    """In a list, each template's output takes its name, less `.j2` or `.jinja`."""
+    listed = [given] if isinstance(given, str | Path) else given
+    if not isinstance(listed, list | tuple):
+        return given
+    named: dict[str, Any] = {}
+    for file in listed:
+        if not isinstance(file, str | Path):
+            raise SpecError("must be a list of files, or `output: file` pairs without dashes")
+        path = Path(file)
+        name = path.stem if path.suffix.lower() in (".j2", ".jinja", ".jinja2") else path.name
+        if name in named:
+            raise SpecError(f"{named[name]} and {file} would both write {name!r}")
+        named[name] = file
+    return named
+
+
+def _safe_outputs(templates: dict[str, Path]) -> dict[str, Path]:
+    paths: dict[str, PurePosixPath] = {}
+    for name in templates:
+        if {"", ".", ".."} & set(name.split("/")) or set(name) & set("\\:"):
+            raise SpecError(f"{name!r} must be a path inside the export, such as rtl/top.sv")
+        if not name.isprintable():
+            raise SpecError(f"{name!r} has a character that cannot be printed")
+        path = PurePosixPath(name.casefold())  # as some file systems see it
+        for other, taken in paths.items():
+            if path.is_relative_to(taken) or taken.is_relative_to(path):
+                raise SpecError(f"{other!r} and {name!r} would overwrite each other")
+        paths[name] = path
+    return templates
+
+
 class Export(Section):
     pick: str = "knee"
     targets: Words | None = None
+    templates: Annotated[
+        dict[str, InputFile], BeforeValidator(_by_output), AfterValidator(_safe_outputs)
+    ] = Field(default_factory=dict)
 
 
 class Spec(Section):

@@ -61,8 +61,10 @@ class Task:
         with under("export", "pick"):
             self.pick = choose("pick", spec.export.pick, ["knee", *self.objectives])
         with under("export", "targets"):
-            targets = kernel.targets[:1] if spec.export.targets is None else spec.export.targets
-            self.targets = [self.target(name) for name in targets]
+            targets = spec.export.targets
+            if targets is None:
+                targets = [self.target(), "config"] if spec.export.templates else [self.target()]
+            self.targets = list(dict.fromkeys(map(self.target, targets)))
 
     def with_kernel(self, kernel: Kernel[Any, Any]) -> "Task":
         """The same task for a part of the workload."""
@@ -99,8 +101,10 @@ class Task:
     def fidelity(self, word: str) -> str:
         return self._offered("fidelity", word, FIDELITIES, self.kernel.fidelities)
 
-    def target(self, word: str) -> str:
-        return self._offered("target", word, TARGETS, self.kernel.targets)
+    def target(self, word: str | None = None) -> str:
+        """The target that `word` names, or else the kernel's first."""
+        own = tuple(dict.fromkeys([*self.kernel.targets, "config"]))
+        return own[0] if word is None else self._offered("target", word, TARGETS, own)
 
     def _offered(self, kind: str, word: str, known: Iterable[str], own: tuple[str, ...]) -> str:
         if str(word).strip().lower() in set(known) - set(own):
@@ -189,6 +193,9 @@ class Task:
         """
         device, platform = self.platform.device, self.platform
         memory = {"latency": platform.latency, "gb_per_s": platform.gb_per_s}
+        export: dict[str, Any] = {"pick": self.pick, "targets": self.targets}
+        if templates := self.spec.export.templates:
+            export["templates"] = {name: place(path) for name, path in templates.items()}
         spec = {
             "format": self.spec.format,
             "kernel": self.kernel.name,
@@ -204,7 +211,7 @@ class Task:
             "maximize": [name for name, sign in self.objectives.items() if sign < 0],
             "constraints": [constraint.text for constraint in self.constraints],
             "search": self.search.model_dump(exclude_none=True, exclude={"storage"}),
-            "export": {"pick": self.pick, "targets": self.targets},
+            "export": export,
         }
         return {key: value for key, value in spec.items() if value != []}
 
