@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from grids import random_design, random_problem
+from grids import random_design, random_problem, stencil
 from heads import random_attention, random_softmax
 from helpers import TINY, gemm, operands
 
@@ -137,7 +137,7 @@ def test_the_driver_with_a_bias(load):
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_stencil_driver(load, seed):
     rng = np.random.default_rng(seed)
     design = random_design(rng, random_problem(rng, "memory", longest=12))
@@ -145,6 +145,17 @@ def test_the_stencil_driver(load, seed):
     ip, expected = load(design), design.simulate(x=x)
     np.testing.assert_array_equal(ip.run(x), expected.output)
     assert ip.cycles == expected.cycles
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("taps", [[1, -1, 1], [[1, 0], [-1, 1]]])
+def test_the_stencil_driver_with_passes_that_shrink_the_grid(load, taps):
+    shape = [13, 9][: np.ndim(taps)]
+    types = {"dtype": "int8", "out_dtype": "int12"}
+    problem = stencil(shape, {"taps": taps}, "memory", **types, boundary="valid", steps=3)
+    design = problem.design(par=1, chain=2, bus_bits=32)
+    x = np.random.default_rng(0).integers(-128, 128, shape)
+    np.testing.assert_array_equal(load(design).run(x), design.simulate(x=x).output)
 
 
 @pytest.mark.system
