@@ -42,4 +42,4 @@ def _case(g: Geometry, name: str, about: str, inputs: Inputs) -> Case:
     expected = job.memory.copy()
     y.view(expected)[...] = reference.output(g.units.arithmetic, g.design, inputs)
     description = f"{'×'.join(map(str, shape))}, {about}"
-    return Case(name, description, job, expected, sim.timing(g, heads, tokens).cycles)
+    return Case(name, description, job, expected, sim.timing(g, heads, tokens).cycles, (y,))

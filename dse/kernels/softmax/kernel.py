@@ -205,7 +205,8 @@ space:                    # a value, a list or a range; one left out keeps its o
             expected[y.address :] = 0
         y.view(expected)[...] = out.encode(self.reference(params, {"x": x}))
         cycles, _ = sim.timing(self._plan(params, x.shape), self.streams)
-        return Case(name, f"{len(x)}×{x.shape[1]}, {about}", job, expected, cycles)
+        padded = () if self.streams else (y,)  # a stream's spare lanes must be zero
+        return Case(name, f"{len(x)}×{x.shape[1]}, {about}", job, expected, cycles, padded)
 
 
 def _plain(units: Units, x: NDArray[Any], *order: int) -> NDArray[Any]:

@@ -65,14 +65,22 @@ class Units:
     def steps(self, power: Callable[..., Any]) -> Steps:
         return Steps(power, self.weight, self.inverse, self.probability)
 
-    def modules(self) -> dict[str, bytes]:
+    def _described(self) -> list[tuple[str, Unit, str, Format]]:
+        """The core's units, each with its name, what it gives, and the format of that."""
         a = self.arithmetic
         weight = f"About 2^(power - peak), by `{a.exp}`: {a.power} in and {a.weight} out."
         inverse = f"The reciprocal of a row's sum: {a.total} in and {a.inverse} out."
-        return (
-            self.weight.module("softmax_weight", weight, a.weight.bits)
-            | self.inverse.module("softmax_inverse", inverse, a.inverse.bits)
-            | self.probability.module(
-                "softmax_probability", f"A weight's share, as {a.out}.", a.out.bits
-            )
-        )
+        return [
+            ("weight", self.weight, weight, a.weight),
+            ("inverse", self.inverse, inverse, a.inverse),
+            ("probability", self.probability, f"A weight's share, as {a.out}.", a.out),
+        ]
+
+    def modules(self) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        for name, unit, doc, kind in self._described():
+            files |= unit.module(f"softmax_{name}", doc, kind.bits)
+        return files
+
+    def functions(self) -> list[str]:
+        return [unit.function(f"to_{name}", doc) for name, unit, doc, _ in self._described()]
