@@ -124,7 +124,7 @@ def export(
     picked = result.pick(pick).params if result else {}
     design = problem.design(**picked | {name.lower(): value for name, value in params.items()})
     print(f"{design}\nwritten to {design.export(out, target, force=force)}")
-    for miss in design.misses("sim"):
+    for miss in design.misses("sim" if "sim" in problem.task.kernel.fidelities else "model"):
         print(f"It misses {miss}")
 
 
@@ -134,7 +134,7 @@ def verify(
     vitis: Annotated[bool, Option("--vitis", help="Run an HLS export's script too.")] = False,
 ) -> None:
     """Simulate an export's files against their golden vectors."""
-    print(f"building and simulating {folder}", file=sys.stderr)
+    print(f"checking {folder}", file=sys.stderr)
     print(dse.verify(folder, vitis=vitis))
 
 

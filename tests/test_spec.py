@@ -54,7 +54,7 @@ def load(tmp_path):
         (BASE + "interface: stream", ":4: interface: unknown gemm interface 'stream'"),
         (BASE + "search: {sampler: nsga}", "search.sampler: unknown sampler 'nsga'; did you mean"),
         (BASE + "export: {pick: lut}", ":4: export.pick: unknown pick 'lut'"),
-        (BASE + "export: {targets: [vhdl]}", "unknown gemm target 'vhdl'; choose from verilog"),
+        (BASE + "export: {targets: [vhdl]}", "Or choose from verilog, hls, config"),
         (BASE + "format: 99", ":4: format: must be less than or equal to 1"),
         (BASE + "space:\n\trows: 4", ":5: YAML does not allow a tab here"),
         (BASE + "space: [", ":4: while parsing"),

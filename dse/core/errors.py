@@ -56,7 +56,10 @@ def unknown(kind: str, word: object, known: Iterable[str]) -> str:
     """Says that `word` is not a known `kind`, and suggests the nearest that is."""
     names = list(known)
     nearest = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    hints = [f"did you mean {name!r}?" for name in nearest]
+    if not nearest or len(names) <= 5:
+        hints.append(f"choose from {', '.join(names)}")
+    hint = " Or ".join(hints)
     return f"unknown {kind} {word!r}; {hint}"
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Hardware:
     parameters: dict[str, int | str] = field(default_factory=dict)
     arguments: list[Argument] = field(default_factory=list)
     unused: list[Argument] = field(default_factory=list)  # the engine's ports, tied to zero
+    driver: Path | None = None  # a template of the PYNQ driver's `run`, given `kernel` and `params`
     bus_bits: int = 0
     stream_bits: tuple[int, int] | None = None  # in and out
     framed: bool = True  # the streams have TUSER

@@ -63,9 +63,13 @@ class Sources:
             return {}
         name, one = self.kernel.name, self.templates.one
         kernel, _ = self.kernel.runs()[0]  # a network's layers all share their types
+        run = b""
+        if path := self.hardware.driver:
+            own = Templates(path.parent, kernel=kernel, params=params, hardware=self.hardware)
+            run = own.one(path.stem)
         return {
             f"host/{name}_regs.h": one("host/regs.h"),
-            f"host/{name}_driver.py": one("host/driver.py", kernel=kernel, params=params),
+            f"host/{name}_driver.py": one("host/driver.py", run=run.decode()),
         }
 
     def vectors(self, job: Job, **settings: int) -> dict[str, bytes]:

@@ -86,6 +86,7 @@ def hardware(g: Geometry, device: Fpga, inputs: Inputs) -> Hardware:
         sources,
         usage,
         arguments=arguments,
+        driver=_RTL.with_name("driver.py.j2"),
         bus_bits=8 * g.bus_bytes,
         scales=found,
     )

@@ -79,6 +79,7 @@ def hardware(workload: Arithmetic, geometry: Geometry, device: Fpga) -> Hardware
         parameters,
         arguments + optional[:used],
         unused=optional[used:],
+        driver=_RTL.with_name("driver.py.j2"),
         bus_bits=8 * g.bus_bytes,
     )
 

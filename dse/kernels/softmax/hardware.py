@@ -91,6 +91,7 @@ def hardware(g: Geometry, device: Fpga, streams: bool) -> Hardware:
         sources,
         usage,
         arguments=arguments,
+        driver=_RTL.with_name("driver.py.j2"),
         bus_bits=8 * g.bus_bytes,
         scales=scales,
     )

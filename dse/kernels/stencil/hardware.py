@@ -68,7 +68,14 @@ def hardware(g: Geometry, rule: Netlist, device: Fpga) -> Hardware:
         ),
     ]
     sources |= rtl_files(_RTL, "stencil", "spans joiner inlet outlet passes engine")
-    return Hardware("stencil_engine", sources, usage, arguments=arguments, bus_bits=8 * g.bus_bytes)
+    return Hardware(
+        "stencil_engine",
+        sources,
+        usage,
+        arguments=arguments,
+        driver=_RTL.with_name("driver.py.j2"),
+        bus_bits=8 * g.bus_bytes,
+    )
 
 
 def least_length(g: Geometry) -> int:
