@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from dse.core.errors import DseError, Infeasible, Mismatch, SpecError, ToolError
 
 if TYPE_CHECKING:
-    from dse.api import Design, Problem, Result, load, open, verify
+    from dse.api import Design, Problem, Result, hardware_id, load, open, verify, wrap_network
     from dse.ui import plot
     from dse.ui.batch import run
     from dse.ui.explorer import explore
@@ -22,12 +22,14 @@ __all__ = [
     "SpecError",
     "ToolError",
     "explore",
+    "hardware_id",
     "load",
     "open",
     "plot",
     "report",
     "run",
     "verify",
+    "wrap_network",
 ]
 _OUTSIDE_API = {"explore": "dse.ui.explorer", "report": "dse.ui.report", "run": "dse.ui.batch"}
 

@@ -4,6 +4,7 @@ from dse.api.catalogue import catalogue, starter
 from dse.api.design import Design, verify
 from dse.api.problem import Problem, load
 from dse.api.result import Result
+from dse.api.skeleton import hardware_id, wrap_network
 from dse.api.stored import open
 from dse.export.verification import Verification
 from dse.search.screen import Progress, quiet
@@ -15,9 +16,11 @@ __all__ = [
     "Result",
     "Verification",
     "catalogue",
+    "hardware_id",
     "load",
     "open",
     "quiet",
     "starter",
     "verify",
+    "wrap_network",
 ]

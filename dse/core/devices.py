@@ -55,6 +55,7 @@ class Fpga(Device):
     port_bits: Annotated[Count, Field(ge=32, le=1024)] = 128
     gb_per_s: Bandwidth = 1.6
     address_bits: Annotated[Count, Field(ge=32, le=64)] = 32
+    spi_mhz: Clock = 5  # to a skeleton's host
 
     @property
     def capacities(self) -> dict[str, int]:

@@ -100,6 +100,9 @@ class Task:
         return self._offered("fidelity", word, FIDELITIES, self.kernel.fidelities)
 
     def target(self, word: str) -> str:
+        unchosen = set(self.kernel.interfaces) - {self.interface}
+        if str(word).strip().lower() == "skeleton" and "skeleton" in unchosen:
+            raise SpecError("the skeleton target needs `interface: skeleton` in the spec")
         return self._offered("target", word, TARGETS, self.kernel.targets)
 
     def _offered(self, kind: str, word: str, known: Iterable[str], own: tuple[str, ...]) -> str:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.errors import SpecError, under, unknown
+from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
-from dse.core.kernel import Inputs, RtlKernel, Run, Spells
+from dse.core.kernel import Inputs, Run, Spells
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
-from dse.kernels.shared import activity, bus_rule, bus_widths
+from dse.kernels.shared import activity, bus_rule, bus_widths, skeleton
 from dse.kernels.shared.arithmetic import clog2, floor_power_of_two
 from dse.kernels.shared.jit import records
 from dse.kernels.softmax import accuracy, choices, data, hardware, model, reference, resources, sim
@@ -22,24 +23,25 @@ from dse.kernels.softmax.shell import Geometry, held_bytes
 from dse.kernels.softmax.units import Units
 from dse.kernels.softmax.workload import PARAMETERS, SoftmaxWorkload
 
+_ADVICE = model.ADVICE | skeleton.ADVICE
 _SAMPLE_LOGITS = 1 << 15
 _CASE_LOGITS = 1 << 19
 _TYPICAL_ORDER = (8, 1)  # lanes and partial sums, for the model's estimate of `online`
 
 
-class Softmax(RtlKernel[SoftmaxWorkload]):
+class Softmax(skeleton.StreamKernel[SoftmaxWorkload]):
     name = "softmax"
     summary = "Softmax along rows, with a choice of exponentials"
     version = 1
     workload_type = SoftmaxWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*model.ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, FMAX)
     objectives = ("latency_us", "lut", "dsp")
-    interfaces = ("memory", "stream")
+    lanes = "lanes"
     arithmetic = ARITHMETIC
-    advice = model.ADVICE
+    advice = _ADVICE
     starter = """\
-interface: memory         # or stream
+interface: memory         # or stream, or skeleton
 
 workload:
   rows: 394
@@ -55,7 +57,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         self, workload: SoftmaxWorkload, platform: Platform, interface: str = "memory"
     ) -> None:
         super().__init__(workload, platform, interface)
-        self.streams, self._x = interface == "stream", data.logits(workload)
+        self._x = data.logits(workload)
         self._rows, self._length = self._x.shape
         self._whole_bits = data.whole_bits(workload, self._x)
         self._arithmetics = Arithmetics(self._whole_bits, self._length, platform.device.family)
@@ -69,10 +71,13 @@ space:                    # a value, a list or a range; one left out keeps its o
 
     def ranges(self) -> dict[str, list[Any]]:
         buses = [32] if self.streams else bus_widths(self.platform.device)
-        return choices.ranges(self._length, self._whole_bits) | {"bus_bits": buses}
+        own = choices.ranges(self._length, self._whole_bits)
+        return own | {"bus_bits": buses} | self.shell_ranges()
 
     def complete(self, given: Columns) -> Columns:
-        design = choices.defaults(given, self._length, self._whole_bits) | given
+        design = (
+            choices.defaults(given, self._length, self._whole_bits) | self.shell_defaults() | given
+        )
         beat = 8 * design["lanes"] * held_bytes(np.maximum(design["in_bits"], design["out_bits"]))
         widest = 32 if self.streams else floor_power_of_two(self.platform.device.port_bits)
         return {"bus_bits": np.clip(2 << clog2(beat), 32, widest)} | design
@@ -80,6 +85,18 @@ space:                    # a value, a list or a range; one left out keeps its o
     def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
         if not self.streams:
             yield bus_rule(designs, self.platform.device)
+        yield from self.shell_rules(designs)
+
+    def frames(self, designs: Columns | Params) -> skeleton.Frames:
+        return skeleton.Frames(designs["in_bits"], self._x.size, designs["out_bits"], self._x.size)
+
+    def formats(self, params: Params) -> tuple[Format, Format]:
+        a = self._arithmetics.of(params).arithmetic
+        return Format(a.in_bits, frac=a.in_frac, signed=True), a.out
+
+    def samples(self, params: Params, x: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        a = self._arithmetics.of(params).arithmetic
+        return a.quantised(x), a.out.encode(self.reference(params, {"x": x}))
 
     @cached_property
     def _truth(self) -> NDArray[np.float64]:
@@ -104,20 +121,22 @@ space:                    # a value, a list or a range; one left out keeps its o
         g = self.geometry(designs)
         flow = (model.stream_flow if self.streams else model.memory_flow)(g, self._rows)
         errors = self._arithmetics.table(self._estimate, designs)
+        core = resources.estimate(g, self.platform.device, self.streams)
         return {
             **flow,
+            **self.shell_bound(designs, flow["cycles"]),
             **self.timing(designs, flow["cycles"]),
             "macs": np.array(float(self._x.size)),
             **{
                 metric.name: column for metric, column in zip(accuracy.METRICS, errors, strict=True)
             },
-            **resources.estimate(g, self.platform.device, self.streams).columns(),
+            **(core + self.shell_area(designs)).columns(),
         }
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         return {
             "cycles": cycles,
-            "latency_us": cycles / self.platform.clock_mhz,
+            "latency_us": self.latency_us(designs, cycles),
             "utilization": self._x.size / designs["lanes"] / cycles,
         }
 

@@ -1,5 +1,6 @@
 """The `stencil` kernel, as the rest of dse sees it."""
 
+import math
 from collections.abc import Iterable
 from functools import cache, cached_property, partial
 from typing import Any, ClassVar
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.errors import SpecError, under, unknown
+from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
-from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
+from dse.core.kernel import Inputs, Run, Spells, View
 from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
 from dse.core.space import Columns, Params
-from dse.kernels.shared import activity
+from dse.kernels.shared import activity, skeleton
 from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import tabulated
 from dse.kernels.shared.circuit.cost import cost
@@ -27,26 +29,27 @@ from dse.kernels.stencil.recipe import Recipe
 from dse.kernels.stencil.workload import PARAMETERS, StencilWorkload
 
 _MOST_FRAC_BITS = 60
+_ADVICE = ADVICE | skeleton.ADVICE
 
 
-class Stencil(RtlKernel[StencilWorkload]):
+class Stencil(skeleton.StreamKernel[StencilWorkload]):
     name = "stencil"
     summary = "A rule applied to each window of a grid, on line buffers"
     version = 1
     workload_type = StencilWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, FMAX)
     objectives = ("latency_us", "lut", "bram", "dsp")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1), ("dram_bytes", 1))
-    interfaces = ("memory", "stream")
+    lanes = "par"
     arithmetic = ("frac_bits",)
-    advice = ADVICE
+    advice = _ADVICE
     views: ClassVar = {
         "window": "The first engine's first core, in the first pass. Cells enter in raster order, "
         "wait in the line buffers, and shift through the window."
     }
     starter = """\
-interface: memory         # or stream
+interface: memory         # or stream, or skeleton
 
 workload:
   shape: [240, 320]       # 1 to 3 axes
@@ -64,7 +67,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         self, workload: StencilWorkload, platform: Platform, interface: str = "memory"
     ) -> None:
         super().__init__(workload, platform, interface)
-        self.streams, fabric = interface == "stream", FABRICS[platform.device.family]
+        fabric = FABRICS[platform.device.family]
         with under("workload"):
             self.recipe = Recipe(workload, fabric.multiplier)
         self._data = data.from_file(workload, self.recipe)
@@ -111,13 +114,25 @@ space:                    # a value, a list or a range; one left out keeps its o
         return r.netlist(params["frac_bits"] * r.rounds, min(params["tap_par"], r.taps))
 
     def ranges(self) -> dict[str, list[Any]]:
-        return choices.ranges(self)
+        return choices.ranges(self) | self.shell_ranges()
 
     def complete(self, given: Columns) -> Columns:
-        return choices.complete(self, given)
+        return choices.complete(self, self.shell_defaults() | given)
 
     def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
-        return choices.rules(self, designs)
+        return [*choices.rules(self, designs), *self.shell_rules(designs)]
+
+    def frames(self, designs: Columns | Params) -> skeleton.Frames:
+        r = self.recipe
+        results = math.prod(r.shape_after(r.steps))
+        return skeleton.Frames(r.cell.bits, math.prod(r.shape), r.out.bits, results)
+
+    def formats(self, params: Params) -> tuple[Format, Format]:
+        return self.recipe.cell, self.recipe.out
+
+    def samples(self, params: Params, x: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        r, cells = self.recipe, self.recipe.cells(x)
+        return cells, r.stepped(r.integer(params["frac_bits"]), cells, r.steps)
 
     def model(self, designs: Columns) -> Columns:
         return self._metrics(designs, detailed=True)
@@ -136,24 +151,26 @@ space:                    # a value, a list or a range; one left out keeps its o
                 more_cycles, more_traffic = for_each(pipeline.estimate, g.plans(), outputs=2)
                 cycles, traffic = np.maximum(cycles, more_cycles), np.maximum(traffic, more_traffic)
             flow = {"bound": estimate.bound, "dram_bytes": traffic}
+        core = resources.estimate(g, self.platform.device, self.rule_cost)
         errors = tabulated(
             lambda bits: np.array([*self._estimated.errors(bits).values()]),
             designs["frac_bits"] * r.rounds,
         )
         return {
-            **self._timing(g, cycles),
+            **self._timing(designs, g, cycles),
             "macs": np.array(float(r.updates * r.products)),
             **flow,
+            **self.shell_bound(designs, cycles),
             **{metric.name: errors[..., i] for i, metric in enumerate(accuracy.METRICS)},
-            **resources.estimate(g, self.platform.device, self.rule_cost).columns(),
+            **(core + self.shell_area(designs)).columns(),
         }
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
-        return self._timing(self.geometry(designs), cycles)
+        return self._timing(designs, self.geometry(designs), cycles)
 
-    def _timing(self, g: Geometry, cycles: Any) -> dict[str, Any]:
+    def _timing(self, designs: Columns | Params, g: Geometry, cycles: Any) -> dict[str, Any]:
         work = float(self.recipe.updates) * g.fold / (g.par * g.row_par * g.chain)
-        latency_us = cycles / self.platform.clock_mhz
+        latency_us = self.latency_us(designs, cycles)
         return {"cycles": cycles, "latency_us": latency_us, "utilization": work / cycles}
 
     def bandwidth(self, params: Params) -> float | None:
@@ -174,10 +191,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         return {"x": data.random_grid(r.given, r.shape) if self._data is None else self._data}
 
     def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
-        r = self.recipe
-        return r.out.decode(
-            r.stepped(r.integer(params["frac_bits"]), r.cells(inputs["x"]), r.steps)
-        )
+        return self.recipe.out.decode(self.samples(params, inputs["x"])[1])
 
     def _plan(self, params: Params) -> Any:
         return self.geometry(params).plans()[()]
