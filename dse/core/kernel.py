@@ -77,7 +77,7 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     fidelities: ClassVar[tuple[str, ...]] = ("model",)
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)  # the first is the default
-    targets: ClassVar[tuple[str, ...]] = ("config",)  # the first is the default; all have config
+    targets: tuple[str, ...] = ("config",)  # the first is the default; all have config
     arithmetic: ClassVar[tuple[str, ...]] = ()  # the parameters that decide its errors
     advice: ClassVar[Mapping[str, str]] = {}  # for each `bound`: what it means, and what helps
     views: ClassVar[Mapping[str, str]] = {}  # what each of `view`'s pictures shows
@@ -181,7 +181,7 @@ class RtlKernel(SimulatedKernel[Workload]):
     """A kernel with SystemVerilog, which gives it `rtl`, `synth` and the FPGA exports."""
 
     fidelities: ClassVar[tuple[str, ...]] = ("model", "sim", "rtl", "synth")
-    targets: ClassVar[tuple[str, ...]] = ("verilog", "hls")
+    targets: tuple[str, ...] = ("verilog", "hls")
 
     @abstractmethod
     def hardware(self, params: Params) -> Hardware: ...
@@ -222,7 +222,7 @@ class GraphKernel(SimulatedKernel[Workload, EngineArray]):
 
     device_type = EngineArray
     interfaces: ClassVar[tuple[str, ...]] = ("stream",)
-    targets: ClassVar[tuple[str, ...]] = ("adf",)
+    targets: tuple[str, ...] = ("adf",)
 
     @abstractmethod
     def graph(self, params: Params) -> Graph: ...

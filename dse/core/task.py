@@ -103,6 +103,10 @@ class Task:
 
     def target(self, word: str | None = None) -> str:
         """The target that `word` names, or else the kernel's first."""
+        if (name := str(word).strip().lower()) in set(self.kernel.interfaces) & set(TARGETS) - {
+            self.interface
+        }:
+            raise SpecError(f"the {name} target needs `interface: {name}` in the spec")
         own = tuple(dict.fromkeys([*self.kernel.targets, "config"]))
         return own[0] if word is None else self._offered("target", word, TARGETS, own)
 
