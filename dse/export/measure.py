@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from dse.core.task import Task
 from dse.export.testbench import run_cases
 from dse.export.verilog import Sources, time_limit
 from dse.tools.cxxrtl import simulator
-from dse.tools.nextpnr import routed_fmax
+from dse.tools.nextpnr import routed
 from dse.tools.yosys import resources, yosys, yosys_version
 
 
@@ -42,14 +43,16 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
     return Run(output, outcome.cycles, "rtl", lambda: spells), traffic
 
 
-def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, float]:
+def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, Any]:
     """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr."""
     sources = Sources(task, params)
     device = task.platform.device
     clock_mhz = task.platform.clock_mhz
     files = sources.rtl() | sources.render("scripts/synth.ys")
     route = route and device.family == "ecp5"
-    key = digest(yosys_version(), route and [device.model_dump(), clock_mhz], *files.values())
+    key = digest(
+        yosys_version(), route and [device.part, device.capacities, clock_mhz], *files.values()
+    )
     with cached("synth", key) as stored:
         if not stored.exists():
             with _scratch(files) as folder:
@@ -58,7 +61,7 @@ def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, f
                 cells = json.loads((folder / "stat.json").read_bytes())["design"]
                 found = resources(device.family, cells["num_cells_by_type"])
                 if route and all(found[name] <= most for name, most in device.capacities.items()):
-                    found["fmax_mhz"] = routed_fmax(folder / "netlist.json", device.part, clock_mhz)
+                    found |= routed(folder / "netlist.json", device.part, clock_mhz)
             write_whole(stored, json.dumps(found))
-        figures: dict[str, float] = json.loads(stored.read_bytes())
+        figures: dict[str, Any] = json.loads(stored.read_bytes())
     return figures
