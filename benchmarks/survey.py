@@ -10,7 +10,6 @@ import json
 import tempfile
 import zlib
 from collections import Counter, defaultdict
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -90,49 +89,54 @@ def draw(kernel, family, group, index):
     raise RuntimeError(f"no {kernel} design fits {family}")
 
 
+def _cells(sources, *commands):
+    """The count of each type of cell in each module, after these commands."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in sources.rtl().items():
+            write_whole(Path(scratch, name), text)
+        read = [
+            f"read_verilog -sv -defer {' '.join(sources.files)}",
+            f"hierarchy -top {sources.top}",
+        ]
+        yosys([*read, *commands, "tee -q -o stat.json stat -json"], Path(scratch))
+        found = json.loads(Path(scratch, "stat.json").read_bytes())["modules"]
+    return {name.lstrip("\\"): each["num_cells_by_type"] for name, each in found.items()}
+
+
+def _file_name(module):
+    """From Yosys's name for a module with its parameters."""
+    return module.split("\\")[1] if "\\" in module else module
+
+
 def module_costs(sources):
     """What each RTL module takes over all of its instances, without the modules inside it."""
-    rtl, family = sources.rtl(), sources.platform.device.family
+    rtl, family, places = sources.rtl(), sources.platform.device.family, {}
     packages = [text for text in rtl.values() if b"endpackage" in text]
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, text in rtl.items():
-            write_whole(Path(scratch, name), text)
+    for module in _cells(sources):
+        text = rtl[f"rtl/{_file_name(module)}.sv"]
+        key = digest(yosys_version(), family, module, text, *packages * (b"::" in text))
+        places[module] = FOLDER.with_name("cells") / key
 
-        def cells(*commands):
-            read = [f"read_verilog -sv -defer {' '.join(rtl)}", f"hierarchy -top {sources.top}"]
-            yosys([*read, *commands, "tee -q -o stat.json stat -json"], Path(scratch))
-            found = json.loads(Path(scratch, "stat.json").read_bytes())["modules"]
-            return {name.lstrip("\\"): each["num_cells_by_type"] for name, each in found.items()}
+    def cells(module):
+        return json.loads(places[module].read_bytes())
 
-        tree = cells()
+    def known(module):
+        return places[module].exists() and all(map(known, cells(module).keys() & places.keys()))
 
-        @cache
-        def inside(module):
-            found = Counter([module])
-            for child in tree[module].keys() & tree.keys():
-                found.update({m: n * tree[module][child] for m, n in inside(child).items()})
-            return found
+    def instances(module, count):
+        yield module, count
+        for child in cells(module).keys() & places.keys():
+            yield from instances(child, count * cells(module)[child])
 
-        def file_name(module):
-            return module.split("\\")[1] if "\\" in module else module
-
-        def place(module):
-            text = rtl[f"rtl/{file_name(module)}.sv"]
-            key = digest(yosys_version(), family, module, text, *packages * (b"::" in text))
-            return FOLDER.with_name("modules") / key
-
-        known = [module for module in tree if all(place(m).exists() for m in inside(module))]
-        if sources.top not in known:
-            hidden = [f"blackbox {module}" for module in known]
-            for module, found in cells(
-                *hidden, f"{FAMILIES[family].synth} -top {sources.top}"
-            ).items():
-                if module in tree:
-                    write_whole(place(module), json.dumps(resources(family, found)))
+    if not known(sources.top):
+        hidden = [f"blackbox {module}" for module in places if known(module)]
+        found = _cells(sources, *hidden, f"{FAMILIES[family].synth} -top {sources.top}")
+        for module in found.keys() & places.keys():
+            write_whole(places[module], json.dumps(found[module]))
     totals = defaultdict(Counter)
-    for module, count in inside(sources.top).items():
-        own = json.loads(place(module).read_bytes())
-        totals[file_name(module)].update({name: count * each for name, each in own.items()})
+    for module, count in instances(sources.top, 1):
+        own = resources(family, cells(module))
+        totals[_file_name(module)].update({name: count * each for name, each in own.items()})
     return totals
 
 
