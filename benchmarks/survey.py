@@ -89,18 +89,38 @@ def draw(kernel, family, group, index):
     raise RuntimeError(f"no {kernel} design fits {family}")
 
 
-def _cells(sources, *commands):
-    """The count of each type of cell in each module, after these commands."""
+def _cells(sources, commands=(), batches=((),)):
+    """The count of each type of cell in each module, after the commands and then any one batch."""
+    script = [f"read_verilog -sv -defer {' '.join(sources.files)}", f"hierarchy -top {sources.top}"]
+    script += [*commands, "design -save shared"]
+    for index, batch in enumerate(batches):
+        script += ["design -load shared", *batch, f"tee -q -o {index}.json stat -json"]
     with tempfile.TemporaryDirectory() as scratch:
         for name, text in sources.rtl().items():
             write_whole(Path(scratch, name), text)
-        read = [
-            f"read_verilog -sv -defer {' '.join(sources.files)}",
-            f"hierarchy -top {sources.top}",
-        ]
-        yosys([*read, *commands, "tee -q -o stat.json stat -json"], Path(scratch))
-        found = json.loads(Path(scratch, "stat.json").read_bytes())["modules"]
-    return {name.lstrip("\\"): each["num_cells_by_type"] for name, each in found.items()}
+        yosys(script, Path(scratch))
+        found = [json.loads(path.read_bytes())["modules"] for path in Path(scratch).glob("*.json")]
+    return {
+        name.lstrip("\\"): each["num_cells_by_type"]
+        for part in found
+        for name, each in part.items()
+    }
+
+
+def _synthesised(sources, modules, wanted):
+    """Yosys walks the whole design to map each module to LUTs, so it is shown a few at a time."""
+
+    def all_but(kept):
+        return [f"blackbox {module}" for module in modules if module not in kept]
+
+    synth, count = FAMILIES[sources.platform.device.family].synth, -(-len(wanted) // 12)
+    batches = [
+        ["setattr -mod -unset top", *all_but(wanted[i::count]), f"{synth} -run map_luts:check"]
+        for i in range(count)
+    ]
+    return _cells(
+        sources, [*all_but(wanted), f"{synth} -top {sources.top} -run :map_luts"], batches
+    )
 
 
 def _file_name(module):
@@ -129,8 +149,7 @@ def module_costs(sources):
             yield from instances(child, count * cells(module)[child])
 
     if not known(sources.top):
-        hidden = [f"blackbox {module}" for module in places if known(module)]
-        found = _cells(sources, *hidden, f"{FAMILIES[family].synth} -top {sources.top}")
+        found = _synthesised(sources, places, [m for m in places if not known(m)])
         for module in found.keys() & places.keys():
             write_whole(places[module], json.dumps(found[module]))
     totals = defaultdict(Counter)
@@ -169,11 +188,13 @@ def records(group, kernel="*", family="*"):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, count in (("fit", 16), ("test", 6), ("clock", 7)):
+    for name, count in (("fit", 12), ("test", 6), ("clock", 6)):
         parser.add_argument(f"--{name}", type=int, default=count, help="for each kernel and family")
     counts = vars(parser.parse_args())
     for index, group, pair in itertools.product(range(max(counts.values())), counts, PAIRS):
-        if index < counts[group] and (group != "clock" or pair[1] == "ecp5"):
+        # Attention is slow, and is made mostly of the other kernels' modules.
+        wanted = counts[group] * (0.5 if pair[0] == "attention" else 1)
+        if index < wanted and (group != "clock" or pair[1] == "ecp5"):
             try:
                 survey(*pair, group, index)
             except Timeout:
