@@ -3,7 +3,6 @@
 import argparse
 
 import numpy as np
-
 from problems import WORKLOADS, random_problem
 
 DEVICES = ("kv260", "pynq-z2", "ecp5-85f", "alveo-u50")

@@ -1,7 +1,7 @@
 """Runs Yosys on the modules of random designs, and nextpnr on small ones, for `fit.py`.
 
-Each result is a file in the cache, so it can be stopped and run again, or run twice at once. A module
-is synthesised once, however many designs hold it. A result is redone if its RTL has changed.
+Each result is a file in the cache, so it can be stopped and run again, or run twice at once. A
+module is synthesised once, however many designs hold it, and again only if its RTL changes.
 """
 
 import argparse

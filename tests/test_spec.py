@@ -26,7 +26,7 @@ def load(tmp_path):
         (BASE + "minimize: [dsp, latncy]", ":4: minimize[1]: unknown metric 'latncy'; did you"),
         (BASE + "minimize: bound", ":4: minimize[0]: bound is a word"),
         (BASE + "minimize: dsp\nmaximize: dsp", ":5: maximize[0]: dsp is already an objective"),
-        (BASE + "maximize: fmax_mhz", "fmax_mhz is known only with `fidelity: synth`"),
+        (BASE + "maximize: fmax_mhz", "fmax_mhz is known only on ECP5"),
         (BASE + "device: zcu104", ":4: duplicate key 'device', first on line 2"),
         (BASE + "Device: zcu104", ":4: Device: duplicate key 'device'"),
         (BASE.replace("m: 8", "m: 0"), ":3: workload.m: must be greater than or equal to 1, not 0"),

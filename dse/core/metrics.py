@@ -19,6 +19,7 @@ class Metric:
     whole: bool = True
     # For a metric that is a word: the model's column holds indices into these.
     words: tuple[str, ...] = ()
+    text: bool = False  # it is for people to read, and cannot be searched on
     sign: int = 1  # 1 if less is better, -1 if more is, and 0 if neither
     numeric: bool = False  # it depends only on the kernel's `arithmetic` parameters
     remark: str = ""  # shown wherever its title is
@@ -32,7 +33,7 @@ class Metric:
         """A column of the model, as users see it."""
         if self.words:
             return np.take(np.array(self.words, object), column)
-        return column.astype(np.int64 if self.whole else np.float64)
+        return column.astype(object if self.text else np.int64 if self.whole else np.float64)
 
 
 TIMING = (
@@ -57,8 +58,10 @@ AREA = (
     ),
     Metric("uram", "UltraRAM", "288 Kb blocks", "blocks"),
 )
-FMAX = Metric(
-    "fmax_mhz", "Fmax", "routed by nextpnr; from `synth` on ECP5 only", "MHz", whole=False, sign=-1
+FMAX = Metric("fmax_mhz", "Fmax", "on ECP5 only; `synth` routes it", "MHz", whole=False, sign=-1)
+CLOCK = (
+    FMAX,
+    Metric("critical_path", "Critical path", "from `synth` on ECP5 only", sign=0, text=True),
 )
 
 

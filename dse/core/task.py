@@ -92,11 +92,14 @@ class Task:
         return objectives
 
     def _check_measured(self, metric: str) -> None:
-        routed = self.search.fidelity == "synth" and self.platform.device.family == "ecp5"
+        if self.metrics[metric].text:
+            raise SpecError(f"{metric} is text, and cannot be searched on")
         if metric == "dram_bytes" and self.interface != "memory":
             raise SpecError(f"{metric} applies only to `interface: memory`")
-        if metric == FMAX.name and not routed:
-            raise SpecError(f"{metric} is known only with `fidelity: synth` on an ECP5 device")
+        if metric == FMAX.name and self.platform.device.family != "ecp5":
+            raise SpecError(
+                f"{metric} is known only on ECP5; here the clock is an unverified target"
+            )
 
     def fidelity(self, word: str) -> str:
         return self._offered("fidelity", word, FIDELITIES, self.kernel.fidelities)

@@ -13,9 +13,9 @@ from dse.kernels.attention.data import MOST_SHIFT
 from dse.kernels.attention.reference import to_power
 from dse.kernels.attention.workload import AttentionWorkload
 from dse.kernels.gemm import geometry as gemm
-from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import clog2, round_up
 from dse.kernels.shared.circuit.unit import Unit
+from dse.kernels.shared.fabric import FABRICS
 from dse.kernels.shared.jit import record, records
 from dse.kernels.softmax import core
 from dse.kernels.softmax import geometry as softmax

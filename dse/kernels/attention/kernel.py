@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.hardware import Case, Hardware, Hls, Job
-from dse.core.kernel import Inputs, RtlKernel, Run, Spells
-from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.kernel import Inputs, Run, Spells
+from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.attention import (
     accuracy,
@@ -30,6 +30,8 @@ from dse.kernels.attention.model import ADVICE, Estimate
 from dse.kernels.attention.workload import PARAMETERS, AttentionWorkload
 from dse.kernels.gemm.array import run_array
 from dse.kernels.shared import activity, bus_rule
+from dse.kernels.shared.fabric import Area
+from dse.kernels.shared.fpga import FpgaKernel
 from dse.kernels.shared.jit import for_each
 from dse.kernels.softmax.accuracy import default_bound
 from dse.kernels.softmax.data import USUAL_WHOLE_BITS
@@ -39,13 +41,13 @@ from dse.kernels.softmax.reference import probabilities
 _SAMPLE_LOGITS = 1 << 15
 
 
-class Attention(RtlKernel[AttentionWorkload]):
+class Attention(FpgaKernel[AttentionWorkload]):
     name = "attention"
     summary = "softmax(Q·Kᵀ / √d)·V on two systolic arrays and a softmax unit"
-    version = 1
+    version = 2
     workload_type = AttentionWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
     objectives = ("latency_us", "dsp", "bram")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
     arithmetic = (*ARITHMETIC, "qk_bits", "v_bits")
@@ -117,8 +119,11 @@ space:                    # a value, a list or a range; one left out keeps its o
             **{
                 metric.name: column for metric, column in zip(accuracy.METRICS, errors, strict=True)
             },
-            **resources.estimate(g, self.platform.device).columns(),
+            **self.resources(designs),
         }
+
+    def area(self, designs: Columns) -> Area:
+        return resources.estimate(self.geometry(designs), self.platform.device)
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from dse.kernels.attention.geometry import Geometry, scaler
 from dse.kernels.gemm import resources as gemm
 from dse.kernels.gemm.geometry import Core
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
 from dse.kernels.softmax import resources as softmax
 from dse.kernels.softmax.units import Units
 
@@ -28,7 +28,7 @@ def _product(fabric: Fabric, core: Core, a_in_bytes: Any, b_in_bytes: Any) -> Ar
 
 
 def estimate(g: Geometry, device: Fpga) -> Area:
-    fabric, lanes, address_bits = area.FABRICS[device.family], g.softmax.lanes, device.address_bits
+    fabric, lanes, address_bits = FABRICS[device.family], g.softmax.lanes, device.address_bits
     [scale] = softmax.areas(g.softmax.arithmetics.table(_scaler_cost, g.design, "score_bits"))
     arrays = _product(fabric, g.scores, g.bus_bytes, g.bus_bytes)
     arrays += area.gearbox(fabric, g.cols, lanes, 1, g.score_bits)

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from dse.core.devices import WORD, Platform
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, RtlKernel, Run, Spells, View
-from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.gemm import data, hardware, hls, reference, resources, vectors
 from dse.kernels.gemm.geometry import Geometry
 from dse.kernels.gemm.model import ADVICE, Estimate
 from dse.kernels.gemm.workload import DATAFLOWS, PARAMETERS, GemmWorkload
 from dse.kernels.shared import bus_rule, bus_widths
-from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
+from dse.kernels.shared.fabric import FABRICS, Area
+from dse.kernels.shared.fpga import FpgaKernel
 
 if TYPE_CHECKING:
     from dse.kernels.gemm.sim import Schedule
@@ -29,13 +30,13 @@ _SIDES = (*range(1, 16), *range(16, 32, 2), *range(32, 65, 4))
 _PAIR_BITS = 25  # of two 8-bit operands, with room for a product between them
 
 
-class Gemm(RtlKernel[GemmWorkload]):
+class Gemm(FpgaKernel[GemmWorkload]):
     name = "gemm"
     summary = "C = A·B on a systolic array"
-    version = 2
+    version = 3
     workload_type = GemmWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*ADVICE), *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*ADVICE), *AREA, *CLOCK)
     objectives = ("latency_us", "dsp", "bram")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
     advice = ADVICE
@@ -165,8 +166,11 @@ space:                    # a value, a list or a range; one left out keeps its o
             "macs": np.array(float(self.workload.macs)),
             "dram_bytes": estimate.dram_bytes,
             "bound": estimate.bound,
-            **resources.estimate(geometry, self.platform.device),
+            **self.resources(designs),
         }
+
+    def area(self, designs: Columns) -> Area:
+        return resources.estimate(self.geometry(designs), self.platform.device)
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         return {

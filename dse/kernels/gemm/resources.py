@@ -5,145 +5,182 @@ from typing import Any
 import numpy as np
 
 from dse.core.devices import Fpga
-from dse.core.space import Columns
 from dse.kernels.gemm.geometry import STORE_QUEUE, Core, Geometry
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric
 from dse.kernels.shared.arithmetic import ceil_div, clog2
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
 
 _ARGUMENT_WORDS = 12
+_LOW_BITS = 17  # of gemm_requantize
 
 
 def _pair_bits(g: Core, bits: Any) -> Any:
     return g.pack * (bits + 1) - 1
 
 
-def _pe(fabric: Fabric, g: Core, adder: float) -> Area:
-    """`adder` is the LUTs for each bit of a sum."""
-    in_dsp = np.logical_and(g.sum_bits <= fabric.dsp_adder_bits, g.pack == 1)
-    outside_dsp, operands = g.pack * g.sum_bits * ~in_dsp, g.a_bits + _pair_bits(g, g.b_bits)
-    product = 0 if fabric.dsp_product_register else g.pack * (g.a_bits + g.b_bits)
-    registers = operands * (1 + 2 * g.dsp_margin) + 1 + product + outside_dsp
-    return Area(outside_dsp * adder, registers, dsp=1)
-
-
-def _drain(fabric: Fabric, sums: Any, bits: Any) -> Area:
-    return Area((sums - 1) * 0.43 * fabric.logic**2.4, ceil_div(sums, 4) + 1).times(bits) + Area(
-        ff=3
+def _pe(f: Fabric, g: Core, holds: bool) -> Area:
+    single = g.pack == 1
+    outside_dsp = g.pack * g.sum_bits * np.logical_not(single & (g.sum_bits <= f.dsp_adder_bits))
+    operands, product = g.a_bits + _pair_bits(g, g.b_bits), g.pack * (g.a_bits + g.b_bits)
+    adders = [outside_dsp * f.gated_add * (not holds), outside_dsp * holds]
+    margin, late_product = (
+        (operands + product) * g.dsp_margin,
+        product * (not f.dsp_product_register),
     )
+    ff = [operands + 1, outside_dsp, margin + late_product]
+    return f.module("gemm_pe", [*adders, g.sum_bits * (g.pack - 1) / 4], ff, dsp=1)
 
 
-def _skew(fabric: Fabric, lanes: Any, bits: Any) -> Area:
-    return area.delays(fabric, lanes - 1, lanes / 2, bits)
+def _drain(f: Fabric, sums: Any, bits: Any) -> Area:
+    groups = ceil_div(sums, 4)
+    lut = [(sums - groups) * bits * f.mux, (groups - 1) * bits * f.mux, groups * f.logic]
+    return f.module("gemm_drain", lut, [(groups + 1) * bits + np.maximum(clog2(sums), 3)])
 
 
-def _pairs(g: Core, count: Any) -> Area:
-    """gemm_pack, and the register behind it."""
-    return Area((g.pack - 1) * (g.b_bits + 1), _pair_bits(g, g.b_bits)).times(count)
+def _skew(f: Fabric, lanes: Any, bits: Any) -> Area:
+    short = np.minimum(lanes, 3) if f.srl else lanes  # the lanes that are not in shift registers
+    chains = lanes - short + np.maximum(lanes - 33, 0) * f.srl
+    return f.module("gemm_skew", [chains * bits], [short * (short - 1) / 2 * bits])
 
 
-def _sum_flow(fabric: Fabric, g: Core) -> Area:
-    sums = g.pack * g.sum_bits
-    column = _pe(fabric, g, fabric.gated_add).times(g.rows) + _drain(fabric, g.rows, sums)
+def _pack(f: Fabric, g: Core, pairs: Any) -> Area:
+    return f.module("gemm_pack", [(g.pack - 1) * g.b_bits * pairs])
+
+
+def _transposer(f: Fabric, g: Core) -> Area:
+    lut = [(g.group - 1) * g.a_bits * g.rows, 3 * g.rows * f.logic]
+    own = f.module("gemm_transpose", lut, [(g.group * g.a_bits + 2) * g.rows])
+    full = g.banks - 1
+    mean = g.group * full * (g.rows - g.group * g.banks / 2) / np.maximum(g.rows - g.group, 1)
+    return own + area.delays(f, np.maximum(g.rows - g.group, 0), mean, g.a_bits)
+
+
+def _address_bits(g: Core) -> Any:
+    return clog2(g.a_depth), clog2(g.b_depth), clog2(g.c_depth)
+
+
+def _sum_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
+    (a, b, c), sums, pair = _address_bits(g), g.pack * g.sum_bits, _pair_bits(g, g.b_bits)
+    lut, addresses = [9 * size_bits * f.logic, 30 * f.logic], 2 * (a + b + c)
     return (
-        Area(200 * fabric.logic, 120)  # the sequencer
-        + _pairs(g, g.columns)
-        + area.delays(fabric, 1, g.columns + 4, clog2(g.rows + 1) + 10)
-        + _transposer(fabric, g)
-        + column.times(g.columns)
-        + _skew(fabric, g.columns, _pair_bits(g, g.b_bits) + sums)
+        f.module("gemm_array", [3], [g.rows + 6])
+        + f.module("gemm_sum_flow", [4], [g.columns * pair, g.columns + 11])
+        + _pack(f, g, g.columns)
+        + _transposer(f, g)
+        + (_pe(f, g, holds=False).times(g.rows) + _drain(f, g.rows, sums)).times(g.columns)
+        + _skew(f, g.columns, pair + sums)
+        + area.delays(f, 1, g.drain - 4, c + clog2(g.rows + 1) + 2)
+        + f.module("gemm_sequencer", [*lut, addresses * f.logic], [5 * size_bits + 12, addresses])
     )
 
 
-def _held_flow(fabric: Fabric, g: Core) -> Area:
-    control = Area(210 * fabric.logic, 160 + g.drain) + area.delays(fabric, 1, g.drain - 4, 20)
-    return control + _pe(fabric, g, 1).times(g.rows * g.columns)
-
-
-def _weight_flow(fabric: Fabric, g: Core) -> Area:
-    across = _skew(fabric, g.columns, _pair_bits(g, g.b_bits) + g.pack * g.sum_bits)
-    down = _skew(fabric, g.rows, g.a_bits) + Area(ff=g.rows * g.a_bits)
-    return _pairs(g, g.columns) + across + down + _held_flow(fabric, g)
-
-
-def _input_flow(fabric: Fabric, g: Core) -> Area:
-    rotator = _drain(fabric, g.cols, g.sum_bits).times(g.cols) + _skew(fabric, g.cols, g.sum_bits)
-    hops = (g.rows * (g.a_bits + 1) + g.sum_bits) * g.columns + 2 * g.rows * g.a_bits
-    edge = _pairs(g, g.rows) + _skew(fabric, g.rows, _pair_bits(g, g.a_bits))
+def _held_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
+    a, b, c = _address_bits(g)
     return (
-        edge
-        + _transposer(fabric, g)
-        + rotator
-        + Area(ff=hops * (g.pack - 1))
-        + _held_flow(fabric, g)
+        f.module("gemm_held_array", ff=[g.rows - 1])
+        + _pe(f, g, holds=True).times(g.rows * g.columns)
+        + f.module("gemm_held_sequencer", [15 * size_bits * f.logic], [5 * size_bits, 16])
+        + area.delays(f, 1, g.drain - 4, c + size_bits + 2)
+        + f.module("gemm_walker", [2.5 * (a + b + c) * f.logic], [3 * (a + b + c)])
     )
 
 
-def _flow(fabric: Fabric, g: Core) -> Area:
+def _weight_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
+    pair = _pair_bits(g, g.b_bits)
+    return (
+        f.module("gemm_weight_flow", [9], [g.rows * g.a_bits + g.columns * pair + g.drain - 2])
+        + _pack(f, g, g.columns)
+        + _skew(f, g.rows, g.a_bits)
+        + _skew(f, g.columns, pair + g.pack * g.sum_bits)
+        + _held_flow(f, g, size_bits)
+    )
+
+
+def _input_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
+    pair, packs = _pair_bits(g, g.a_bits), g.pack - 1
+    staggered = (2 * g.rows * g.a_bits + g.columns * g.sum_bits) * packs
+    lut = [20 * f.logic, g.rows * g.a_bits * packs]
+    return (
+        f.module("gemm_input_flow", lut, [g.rows * pair + g.drain + 1, staggered])
+        + _pack(f, g, g.rows)
+        + _skew(f, g.rows, pair)
+        + _transposer(f, g)
+        + area.delays(f, g.columns - 1, packs, g.rows * (g.a_bits + 1))
+        + f.module("gemm_rotator", [3], [4])
+        + _drain(f, g.cols, g.sum_bits).times(g.cols)
+        + _skew(f, g.cols, g.sum_bits)
+        + _held_flow(f, g, size_bits)
+    )
+
+
+def _flow(f: Fabric, g: Core, size_bits: Any) -> Area:
     flows = (_sum_flow, _weight_flow, _input_flow)
     if g.flow.size == 1:
-        return flows[g.flow.item()](fabric, g)
-    return sum((flow(fabric, g).times(g.flow == i) for i, flow in enumerate(flows)), Area())
+        return flows[g.flow.item()](f, g, size_bits)
+    return sum((flow(f, g, size_bits).times(g.flow == i) for i, flow in enumerate(flows)), Area())
 
 
-def _transposer(fabric: Fabric, g: Core) -> Area:
-    late_rows = np.maximum(g.rows - g.group, 0)
-    words = Area((g.group - 1) * g.a_bits + 2, g.group * g.a_bits + 2).times(g.rows)
-    return words + area.delays(fabric, late_rows, g.banks * g.group / 2, g.a_bits)
+def _operand_buffer(f: Fabric, in_bytes: Any, lanes: Any, lane_bytes: Any, depth: Any) -> Area:
+    bits, word = clog2(depth), lanes * lane_bytes
+    own = f.module("gemm_operand_buffer", [2 * bits * f.logic, 10], [8 * word + 3 * bits, 8])
+    return area.gearbox(f, in_bytes, word, lane_bytes) + own
 
 
-def _operand_buffer(fabric: Fabric, in_bytes: Any, elements: Any, element_bytes: Any) -> Area:
-    regroup = area.gearbox(fabric, in_bytes, elements * element_bytes, element_bytes)
-    return regroup + Area(22 * fabric.logic, 8 * elements * element_bytes + 29)
+def _result_buffer(f: Fabric, g: Core) -> Area:
+    word, bits = g.cols * g.c_bits, clog2(g.c_depth)
+    lut = [word * f.gated_add, word * (g.buffers - 1) * 2, (3 * bits + 20) * f.logic]
+    own = f.module("gemm_result_buffer", lut, [word, bits + 24])
+    return own + area.delays(f, 1, 3, bits) + area.ram(f, g.c_depth, word).times(g.buffers)
 
 
-def core(fabric: Fabric, g: Core, a_in_bytes: Any, b_in_bytes: Any) -> Area:
-    c_word = g.cols * g.c_bits
-    # Summed from the terms with few parameters to those with many, which keeps a grid's sums small.
+def core(f: Fabric, g: Core, a_in_bytes: Any, b_in_bytes: Any, size_bits: Any = 10) -> Area:
     return (
-        _operand_buffer(fabric, a_in_bytes, g.a_word, g.a_bytes)
-        + _operand_buffer(fabric, b_in_bytes, g.b_word, g.b_bytes)
-        + Area(c_word * (fabric.gated_add + g.buffers - 1) + 30, c_word + 28)
-        + _flow(fabric, g)
-        + area.ram(fabric, g.buffers * g.a_depth, g.a_word * 8 * g.a_bytes).times(g.a_banks)
-        + area.ram(fabric, g.buffers * g.b_depth, g.b_word * 8 * g.b_bytes).times(g.b_banks)
-        + area.ram(fabric, g.c_depth, c_word).times(g.buffers)
+        _result_buffer(f, g)
+        + _flow(f, g, size_bits)
+        + _operand_buffer(f, a_in_bytes, g.a_word, g.a_bytes, g.a_depth)
+        + _operand_buffer(f, b_in_bytes, g.b_word, g.b_bytes, g.b_depth)
+        + area.ram(f, g.buffers * g.a_depth, g.a_word * 8 * g.a_bytes).times(g.a_banks)
+        + area.ram(f, g.buffers * g.b_depth, g.b_word * 8 * g.b_bytes).times(g.b_banks)
     )
 
 
 def bias_style(g: Geometry, device: Fpga) -> Any:
-    return area.small_memory(area.FABRICS[device.family], 2 * g.buffers * g.row_words)
+    return area.small_memory(FABRICS[device.family], 2 * g.buffers * g.row_words)
 
 
-def _output_stage(fabric: Fabric, g: Geometry, device: Fpga) -> Area:
+def _output_stage(f: Fabric, g: Geometry, device: Fpga) -> Area:
     if not g.stage:
         return Area()
     scales, total = g.stage.scale is not None, 2 * g.bits + 18
-    product = total + 15 * scales
-    slices = sum(ceil_div(bits, fabric.multiplier[0]) for bits in (17, total - 17)) * scales
-    lane = Area((3.2 * product + total) * fabric.logic, total + 2 * product + g.bits, dsp=slices)
+    product, slices = total + 15 * scales, 1 + ceil_div(total - _LOW_BITS, f.multiplier[0])
+    lut = [3 * product * f.logic, total, product * scales * (slices - 1)]
+    ff = [3 * total + g.bits + 3, 45 * scales]
+    lane = f.module("gemm_requantize", lut, ff, dsp=slices * scales)
     depth = 2 * g.buffers * g.row_words
     return (
-        area.control(fabric, 4 + scales)
-        + area.tile_rows(fabric, device.address_bits)
+        f.module("gemm_output_stage", [product], [product])
         + lane.times(g.cols)
-        + _operand_buffer(fabric, g.bus_bytes, g.cols, g.bias_bytes)
-        + area.styled_ram(fabric, depth, 8 * g.bias_bytes * g.cols, bias_style(g, device))
+        + _operand_buffer(f, g.bus_bytes, g.cols, g.bias_bytes, g.row_words)
+        + area.styled_ram(f, depth, 8 * g.bias_bytes * g.cols, bias_style(g, device))
     )
 
 
-def estimate(g: Geometry, device: Fpga) -> Columns:
-    fabric, address_bits = area.FABRICS[device.family], device.address_bits
-    out_word = g.cols * g.out_bytes
+def estimate(g: Geometry, device: Fpga) -> Area:
+    f, address_bits, size = FABRICS[device.family], device.address_bits, g.size_bits
+    out_word, staged = g.cols * g.out_bytes, g.stage is not None
+    words = _ARGUMENT_WORDS + (4 + (g.stage.scale is not None) if g.stage else 0)
     shell = (
-        area.control(fabric, _ARGUMENT_WORDS)
-        + area.tile_rows(fabric, address_bits).times(3)
-        + Area(380 * fabric.logic + address_bits, 230)  # the loader and the storer
-        + area.fifo(fabric, 2, 64)
-        + area.fifo(fabric, STORE_QUEUE, address_bits + 12)
-        + area.movers(fabric, address_bits, g.bus_bytes)
-        + area.fifo(fabric, STORE_QUEUE, 8 * out_word)
-        + area.gearbox(fabric, out_word, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
-        + _output_stage(fabric, g, device)
+        area.control(f, words)
+        + f.module("gemm_engine", [110 * f.logic, 50 * staged * f.logic], [2 * size + 5])
+        + f.module("gemm_loader", [(address_bits + 25) * f.logic, address_bits * staged], [4])
+        + f.module("gemm_storer", [5 * size * f.logic], [size + 16 + 5 * staged])
+        + f.module("dse_tile_axis", [190 * f.logic], [3 * size + 70])
+        + area.tile_rows(f, address_bits, g.bus_bytes, size).times(3 + staged)
+        + area.movers(f, address_bits, g.bus_bytes, size, 3)
+        + area.fifo(f, g.buffers, 3 * size + 7)
+        + area.fifo(f, g.buffers, 2 * size + 3)
+        + area.fifo(f, STORE_QUEUE, address_bits + size + 2)
+        + area.fifo(f, STORE_QUEUE, 8 * out_word)
+        + area.gearbox(f, out_word, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
     )
-    return (shell + core(fabric, g, g.bus_bytes, g.bus_bytes)).columns()
+    return shell + _output_stage(f, g, device) + core(f, g, g.bus_bytes, g.bus_bytes, size)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from dse.core.devices import Platform
 from dse.core.formats import Format
-from dse.core.kernel import RtlKernel, Workload
+from dse.core.kernel import Workload
 from dse.core.metrics import Metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric
 from dse.kernels.shared.arithmetic import ceil_div, clog2
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.fpga import FpgaKernel
 
 MAX_BITS = 64
 MAX_FRAME_BYTES = 0x10000 - 0x100 - 18  # the middleware's registers come first, then the skeleton's
@@ -60,7 +61,7 @@ class Frames:
         return total + ram(self.out_depth, self.out_bits) + control
 
 
-class StreamKernel(RtlKernel[Workload]):
+class StreamKernel(FpgaKernel[Workload]):
     """A kernel whose core can also stand between two streams, and so inside a skeleton."""
 
     interfaces: ClassVar[tuple[str, ...]] = ("memory", "stream", "skeleton")
@@ -96,7 +97,7 @@ class StreamKernel(RtlKernel[Workload]):
             yield from self.frames(designs).rules()
 
     def shell_area(self, designs: Columns) -> Area:
-        fabric = area.FABRICS[self.platform.device.family]
+        fabric = FABRICS[self.platform.device.family]
         return self.frames(designs).area(fabric) if self.in_skeleton else Area()
 
     def _transfer_us(self, designs: Columns | Params) -> Any:

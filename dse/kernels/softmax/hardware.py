@@ -10,8 +10,9 @@ from dse.core.devices import Fpga
 from dse.core.formats import Format
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.kernels import shared
-from dse.kernels.shared.area import FABRICS, small_memory
+from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import round_up
+from dse.kernels.shared.fabric import FABRICS
 from dse.kernels.shared.sources import FILLER, package, rtl_files
 from dse.kernels.softmax.geometry import Core
 from dse.kernels.softmax.shell import Geometry

@@ -12,10 +12,11 @@ from dse.core.errors import SpecError, under, unknown
 from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, Run, Spells
-from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import activity, bus_rule, bus_widths, skeleton
 from dse.kernels.shared.arithmetic import clog2, floor_power_of_two
+from dse.kernels.shared.fabric import Area
 from dse.kernels.shared.jit import records
 from dse.kernels.softmax import accuracy, choices, data, hardware, model, reference, resources, sim
 from dse.kernels.softmax.geometry import ARITHMETIC, Arithmetics
@@ -32,10 +33,10 @@ _TYPICAL_ORDER = (8, 1)  # lanes and partial sums, for the model's estimate of `
 class Softmax(skeleton.StreamKernel[SoftmaxWorkload]):
     name = "softmax"
     summary = "Softmax along rows, with a choice of exponentials"
-    version = 1
+    version = 2
     workload_type = SoftmaxWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
     objectives = ("latency_us", "lut", "dsp")
     lanes = "lanes"
     arithmetic = ARITHMETIC
@@ -121,7 +122,6 @@ space:                    # a value, a list or a range; one left out keeps its o
         g = self.geometry(designs)
         flow = (model.stream_flow if self.streams else model.memory_flow)(g, self._rows)
         errors = self._arithmetics.table(self._estimate, designs)
-        core = resources.estimate(g, self.platform.device, self.streams)
         return {
             **flow,
             **self.shell_bound(designs, flow["cycles"]),
@@ -130,8 +130,12 @@ space:                    # a value, a list or a range; one left out keeps its o
             **{
                 metric.name: column for metric, column in zip(accuracy.METRICS, errors, strict=True)
             },
-            **(core + self.shell_area(designs)).columns(),
+            **self.resources(designs),
         }
+
+    def area(self, designs: Columns) -> Area:
+        core = resources.estimate(self.geometry(designs), self.platform.device, self.streams)
+        return core + self.shell_area(designs)
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         return {

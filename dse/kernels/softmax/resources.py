@@ -6,8 +6,9 @@ import numpy as np
 
 from dse.core.devices import Fpga
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric, small_memory
+from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import clog2
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
 from dse.kernels.softmax.geometry import Core
 from dse.kernels.softmax.shell import Geometry
 from dse.kernels.softmax.units import Units
@@ -64,7 +65,7 @@ def core(fabric: Fabric, g: Core) -> Area:
 
 
 def estimate(g: Geometry, device: Fpga, streams: bool) -> Area:
-    fabric, lanes, address_bits = area.FABRICS[device.family], g.core.lanes, device.address_bits
+    fabric, lanes, address_bits = FABRICS[device.family], g.core.lanes, device.address_bits
     [power] = areas(g.core.arithmetics.table(_power_cost, g.core.design))
     total = (power + Area(ff=g.in_bits)).times(lanes) + area.fifo(fabric, 2, lanes * g.in_bits + 1)
     if not streams:

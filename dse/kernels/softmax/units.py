@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from dse.core.formats import Format
-from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.circuit.unit import Unit
+from dse.kernels.shared.fabric import FABRICS
 from dse.kernels.softmax.arithmetic import Arithmetic
 from dse.kernels.softmax.reference import Steps
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from dse.core.space import Columns
 from dse.kernels.shared import bus_rule, bus_widths
-from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import ceil_div, clog2, floor_power_of_two, tabulated
+from dse.kernels.shared.fabric import FABRICS
 
 if TYPE_CHECKING:
     from dse.kernels.stencil.kernel import Stencil

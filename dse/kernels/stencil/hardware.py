@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from dse.core.devices import Fpga
 from dse.core.hardware import Argument, Hardware, Job, Region
 from dse.kernels import shared
-from dse.kernels.shared.area import FABRICS, small_memory
+from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import ceil_div, round_up
 from dse.kernels.shared.circuit import verilog
 from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.fabric import FABRICS
 from dse.kernels.shared.sources import FILLER, rendered, rtl_files
 from dse.kernels.stencil.geometry import Geometry
 

@@ -13,13 +13,13 @@ from dse.core.errors import SpecError, under, unknown
 from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, Run, Spells, View
-from dse.core.metrics import AREA, FMAX, TIMING, bound_metric
+from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import activity, skeleton
-from dse.kernels.shared.area import FABRICS
 from dse.kernels.shared.arithmetic import tabulated
 from dse.kernels.shared.circuit.cost import cost
 from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.fabric import FABRICS, Area
 from dse.kernels.shared.jit import for_each
 from dse.kernels.stencil import accuracy, choices, data, hardware, pipeline, resources, sim, vectors
 from dse.kernels.stencil.accuracy import Accuracy
@@ -35,10 +35,10 @@ _ADVICE = ADVICE | skeleton.ADVICE
 class Stencil(skeleton.StreamKernel[StencilWorkload]):
     name = "stencil"
     summary = "A rule applied to each window of a grid, on line buffers"
-    version = 1
+    version = 2
     workload_type = StencilWorkload
     parameters = PARAMETERS
-    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, FMAX)
+    metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
     objectives = ("latency_us", "lut", "bram", "dsp")
     flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1), ("dram_bytes", 1))
     lanes = "par"
@@ -151,7 +151,6 @@ space:                    # a value, a list or a range; one left out keeps its o
                 more_cycles, more_traffic = for_each(pipeline.estimate, g.plans(), outputs=2)
                 cycles, traffic = np.maximum(cycles, more_cycles), np.maximum(traffic, more_traffic)
             flow = {"bound": estimate.bound, "dram_bytes": traffic}
-        core = resources.estimate(g, self.platform.device, self.rule_cost)
         errors = tabulated(
             lambda bits: np.array([*self._estimated.errors(bits).values()]),
             designs["frac_bits"] * r.rounds,
@@ -162,8 +161,12 @@ space:                    # a value, a list or a range; one left out keeps its o
             **flow,
             **self.shell_bound(designs, cycles),
             **{metric.name: errors[..., i] for i, metric in enumerate(accuracy.METRICS)},
-            **(core + self.shell_area(designs)).columns(),
+            **self.resources(designs),
         }
+
+    def area(self, designs: Columns) -> Area:
+        core = resources.estimate(self.geometry(designs), self.platform.device, self.rule_cost)
+        return core + self.shell_area(designs)
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         return self._timing(designs, self.geometry(designs), cycles)

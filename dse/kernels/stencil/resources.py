@@ -7,9 +7,10 @@ import numpy as np
 
 from dse.core.devices import Fpga
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric, small_memory
+from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import ceil_div, clog2
 from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
 from dse.kernels.stencil.geometry import Geometry
 from dse.kernels.stencil.grid import Axis
 
@@ -118,7 +119,7 @@ def _memory_shell(fabric: Fabric, g: Geometry, address_bits: int) -> Area:
 
 def estimate(g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
     """`cost` gives that of the rule for one cell."""
-    fabric = area.FABRICS[device.family]
+    fabric = FABRICS[device.family]
     rule = Area(
         lut=g.of_rule(lambda found: cost(found).lut),
         ff=g.of_rule(lambda found: cost(found).ff),

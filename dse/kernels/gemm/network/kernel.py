@@ -14,7 +14,6 @@ from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, LayeredKernel, Run, Spells
 from dse.core.metrics import Metric
 from dse.core.space import Columns, Params, as_columns, shape_of
-from dse.kernels.gemm import resources
 from dse.kernels.gemm.kernel import Gemm
 from dse.kernels.gemm.network import choices, export
 from dse.kernels.gemm.network.tiling import TILES, Tiled, Tiler
@@ -118,7 +117,7 @@ class Network(LayeredKernel[NetworkWorkload]):
             "macs": np.array(self.macs),
             "dram_bytes": traffic,
             "lowering_bytes": np.array(self.lowering_bytes),
-            **resources.estimate(self.largest.geometry(designs), self.platform.device),
+            **self.largest.resources(designs),
         }
 
     def timing(self, designs: Columns | Params, cycles: Any, macs: Any = None) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """What a netlist takes, step by step."""
 
 from dse.kernels.shared import area
-from dse.kernels.shared.area import Area, Fabric
 from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.fabric import Area, Fabric
 
 
 def cost(netlist: Netlist, fabric: Fabric) -> Area:

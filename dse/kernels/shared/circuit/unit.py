@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.formats import Format, bits_for
-from dse.kernels.shared.area import Area, Fabric
 from dse.kernels.shared.circuit import cpp, verilog
 from dse.kernels.shared.circuit.cost import cost
 from dse.kernels.shared.circuit.fixed import fixed
@@ -18,6 +17,7 @@ from dse.kernels.shared.circuit.meaning import meaning
 from dse.kernels.shared.circuit.netlist import netlist
 from dse.kernels.shared.circuit.traced import is_traced, look_up
 from dse.kernels.shared.circuit.tracing import trace
+from dse.kernels.shared.fabric import Area, Fabric
 
 _MODULE = """\
 {doc}
