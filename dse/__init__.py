@@ -7,6 +7,7 @@ from dse.core.errors import DseError, Infeasible, Mismatch, SpecError, ToolError
 
 if TYPE_CHECKING:
     from dse.api import Design, Problem, Result, hardware_id, load, open, verify, wrap_network
+    from dse.api.calibrate import calibrate
     from dse.ui import plot
     from dse.ui.batch import run
     from dse.ui.explorer import explore
@@ -21,6 +22,7 @@ __all__ = [
     "Result",
     "SpecError",
     "ToolError",
+    "calibrate",
     "explore",
     "hardware_id",
     "load",

@@ -94,7 +94,7 @@ def evaluate(
         print(json.dumps(found, indent=2))
     else:
         misses = (f"It misses {miss}" for miss in design.misses(fidelity))
-        print(design, metrics, *misses, *design.task.kernel.caveats(design.params), sep="\n")
+        print(design, metrics, *misses, *design.task.caveats(design.params), sep="\n")
 
 
 @app.command()
@@ -136,6 +136,20 @@ def verify(
     """Simulate an export's files against their golden vectors."""
     print(f"checking {folder}", file=sys.stderr)
     print(dse.verify(folder, vitis=vitis))
+
+
+@app.command()
+def calibrate(
+    folders: Annotated[list[Path], Argument(metavar="DIR...")],
+    out: Annotated[Path, Option(help="The file to write.")] = Path("calibration.json"),
+) -> None:
+    """Fit the model's resources to the Vivado or HLS reports in exports."""
+    from dse.ui.terminal import print_table
+
+    found = dse.calibrate(*folders, out=out)
+    for title, rows in found.tables().items():
+        print_table(title, rows)
+    print(*found.notes, f"Written to {out}; name it in a spec as `calibration`.", sep="\n")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

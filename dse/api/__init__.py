@@ -1,5 +1,6 @@
 """The public API: the only layer that the notebook and the command line call."""
 
+from dse.api.calibrate import Calibrated, calibrate
 from dse.api.catalogue import catalogue, starter
 from dse.api.design import Design, verify
 from dse.api.problem import Problem, load
@@ -10,11 +11,13 @@ from dse.export.verification import Verification
 from dse.search.screen import Progress, quiet
 
 __all__ = [
+    "Calibrated",
     "Design",
     "Problem",
     "Progress",
     "Result",
     "Verification",
+    "calibrate",
     "catalogue",
     "hardware_id",
     "load",

@@ -1,6 +1,7 @@
 """Problems, designs and results as HTML, for a cell's last line, the explorer and the report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -59,6 +60,8 @@ def tiles(design: "Design") -> Markup:
     for name, metric in task.metrics.items():
         if name not in metrics or name == "macs" or (name == "uram" and not metrics[name]):
             continue
+        if metrics.fidelity[name] == "synth":  # which no calibration touches
+            metric = task.kernel.described(replace(metric, remark=""))
         if name in task.platform.device.capacities:
             resources.append(_tile(metric, metrics, task.platform.device.capacities[name]))
         else:
@@ -68,7 +71,7 @@ def tiles(design: "Design") -> Markup:
 
 
 def caveats(task: Task, params: Params | None = None) -> Markup:
-    return Markup().join(map(html.note, task.kernel.caveats(params)))
+    return Markup().join(map(html.note, task.caveats(params)))
 
 
 def fit(design: "Design", remark: str = "") -> Markup:

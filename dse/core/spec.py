@@ -80,6 +80,7 @@ class Spec(Section):
     clock_mhz: Clock | None = None
     memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
     interface: str | None = None
+    calibration: InputFile | None = None
     workload: Any  # the kernel's to check
     space: dict[Any, Any] = Field(default_factory=dict)
     minimize: Words = Field(default_factory=list)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core import yaml_file
+from dse.core.calibration import Calibration, corrected
 from dse.core.constraints import device_limits, parse_constraint
 from dse.core.devices import devices, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
@@ -41,6 +42,10 @@ class Task:
         self.search = spec.search.model_copy(update=kernel.search_defaults() | chosen)
         with under("search", "fidelity"):
             self.fidelity(self.search.fidelity)
+        self.calibration: Calibration | None = None
+        self._as_read: dict[Path, bytes] = {}
+        if spec.calibration:
+            self._calibrate(spec.calibration)
         with under("space"):
             ranges = kernel.ranges() | read_values(kernel.parameters, spec.space)
         self.space = Space({p.name: ranges[p.name] for p in kernel.parameters})
@@ -65,6 +70,29 @@ class Task:
             if targets is None:
                 targets = [self.target(), "config"] if spec.export.templates else [self.target()]
             self.targets = list(dict.fromkeys(map(self.target, targets)))
+
+    def _calibrate(self, path: Path) -> None:
+        with under("calibration"):
+            self.calibration = calibration = Calibration.read(path)
+            if calibration.family != (device := self.platform.device).family:
+                cause = f"{path.name} is for another family: {calibration.family}"
+                raise SpecError(f"{cause}, where {device.name} is {device.family}")
+        self._as_read[path] = path.read_bytes()  # a refit may replace it while this task lives
+        remark = "calibrated" + " unless from synth" * (self.search.fidelity == "synth")
+        for name in calibration.weights.keys() & self.metrics.keys():
+            self.metrics[name] = replace(self.metrics[name], remark=remark)
+
+    def caveats(self, params: Params | None = None) -> list[str]:
+        """What to know before trusting the figures, of all designs or of one."""
+        kernel, calibration = self.kernel, self.calibration
+        added = calibration.caveats(kernel.name, kernel.version) if calibration else []
+        return kernel.caveats(params) + added
+
+    def calibrated(self, metrics: Columns) -> Columns:
+        """The figures of the kernel's model, as the `model` fidelity shows them."""
+        return (
+            metrics | corrected(self.calibration.weights, metrics) if self.calibration else metrics
+        )
 
     def with_kernel(self, kernel: Kernel[Any, Any]) -> "Task":
         """The same task for a part of the workload."""
@@ -147,6 +175,8 @@ class Task:
     def has_best_case(self) -> bool:
         """Whether the kernel's `best_case` errs only in a design's favour."""
         wanted = [*self.objectives.items(), *((c.metric, c.sign) for c in self.limits)]
+        weights = self.calibration.weights if self.calibration else {}
+        wanted += [(term, sign) for metric, sign in wanted for term in weights.get(metric, ())]
         flattered = dict(self.kernel.flattered)
         return all(flattered.get(metric, sign) == sign for metric, sign in wanted)
 
@@ -156,6 +186,7 @@ class Task:
         return self._judged(designs, model(designs))
 
     def _judged(self, designs: Columns, metrics: Columns) -> Columns:
+        metrics = self.calibrated(metrics)
         legal = np.ones(shape_of(designs), bool)
         for holds, _ in self.kernel.rules(designs):
             legal &= holds
@@ -207,6 +238,7 @@ class Task:
             "clock_mhz": platform.clock_mhz,
             "memory": "ideal" if platform.gb_per_s is None else memory,
             "interface": self.interface,
+            **({"calibration": place(self.spec.calibration)} if self.spec.calibration else {}),
             "workload": self.kernel.workload.model_dump(
                 mode="json", exclude_none=True, context={"place": place}
             ),
@@ -233,7 +265,7 @@ class Task:
         files: dict[str, bytes] = {}
 
         def place(path: Path) -> str:
-            content = path.read_bytes()
+            content = self._as_read.get(path) or path.read_bytes()
             name = f"inputs/{digest(content)}{path.suffix}"
             files[name] = content
             return name

@@ -15,7 +15,8 @@ from dse.core.task import Task
 def evaluate(task: Task, params: Params, fidelity: str) -> Metrics:
     """Each metric comes from the highest fidelity, up to `fidelity`, that yields it."""
     metrics = Metrics({}, {})
-    found: dict[str, dict[str, Any]] = {"model": task.kernel.model(as_columns(params))}
+    modelled = task.calibrated(task.kernel.model(as_columns(params)))
+    found: dict[str, dict[str, Any]] = {"model": modelled}
     if fidelity != "model":
         assert isinstance(task.kernel, SimulatedKernel)
         found["sim"] = task.kernel.measure(params)

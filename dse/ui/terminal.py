@@ -40,7 +40,7 @@ def print_outcome(outcome: "Outcome") -> None:
     marks = [f"← {result.problem.task.pick}" if number == picked else "" for number in rows.index]
     print_table(title, rows.assign(pick=marks).to_dict("records"))  # type: ignore[arg-type]
     print(f"{display.sources(rows)}\n\nPicked {outcome.design}")
-    for caveat in result.problem.task.kernel.caveats(outcome.design.params):
+    for caveat in result.problem.task.caveats(outcome.design.params):
         print(caveat)
     print(f"Result in {result.folder}; open its report.html\n")
     for target, verification in outcome.verified.items():
