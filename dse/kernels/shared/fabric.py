@@ -6,13 +6,15 @@ written so that its coefficient is near 1.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from dse.kernels.shared.arithmetic import tabulated
 
 FITS = Path(__file__).with_name("fits")
 
@@ -52,6 +54,14 @@ def _terms(parts: Any, count: Any) -> Iterator[tuple[str, str, list[float]]]:
             continue
         for resource, terms in inner.items():
             yield key, resource, [np.asarray(count * term, float).item() for term in terms]
+
+
+def tabulated_area(function: Callable[..., Area], *columns: Any) -> Area:
+    """As `tabulated`. A single design's area keeps its parts."""
+    if all(np.size(column) == 1 for column in columns):
+        return function(*(int(np.asarray(column).item()) for column in columns))
+    table = tabulated(lambda *numbers: function(*numbers).figures, *columns)
+    return Area(*(figure if figure.any() else 0 for figure in np.moveaxis(table, -1, 0)))
 
 
 @dataclass(frozen=True)

@@ -84,12 +84,14 @@ class Geometry:
         along_x = self.x_lead + self.x.extent + self.x_trail + 2 * self.par + self.x.window
         return clog2(np.maximum(np.maximum(along_z, along_y), along_x) + 2) + 1
 
-    def of_rule(self, figure: Callable[[Netlist], Any]) -> Any:
+    def of_rule(
+        self, figure: Callable[[Netlist], Any], table: Callable[..., Any] = tabulated
+    ) -> Any:
         def of(frac_bits: int, tap_par: int) -> Any:
             return figure(self.recipe.netlist(frac_bits, tap_par))
 
         taps = np.minimum(self._design["tap_par"], self.recipe.taps)
-        return tabulated(of, self._design["frac_bits"] * self.recipe.rounds, taps)
+        return table(of, self._design["frac_bits"] * self.recipe.rounds, taps)
 
     def plans(self) -> NDArray[Any]:
         values = vars(self).copy()

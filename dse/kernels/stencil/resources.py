@@ -10,7 +10,7 @@ from dse.kernels.shared import area
 from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import ceil_div, clog2
 from dse.kernels.shared.circuit.netlist import Netlist
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric, tabulated_area
 from dse.kernels.stencil.geometry import Geometry
 from dse.kernels.stencil.grid import Axis
 
@@ -120,10 +120,6 @@ def _memory_shell(fabric: Fabric, g: Geometry, address_bits: int) -> Area:
 def estimate(g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
     """`cost` gives that of the rule for one cell."""
     fabric = FABRICS[device.family]
-    rule = Area(
-        lut=g.of_rule(lambda found: cost(found).lut),
-        ff=g.of_rule(lambda found: cost(found).ff),
-        dsp=g.of_rule(lambda found: cost(found).dsp),
-    )
+    rule = g.of_rule(cost, tabulated_area)
     shell = _stream_shell(fabric, g) if g.streams else _memory_shell(fabric, g, device.address_bits)
     return _engine(fabric, g, rule, g.recipe.indexed).times(g.row_par) + _raster(fabric, g) + shell
