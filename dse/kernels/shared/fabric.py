@@ -61,7 +61,9 @@ def tabulated_area(function: Callable[..., Area], *columns: Any) -> Area:
     if all(np.size(column) == 1 for column in columns):
         return function(*(int(np.asarray(column).item()) for column in columns))
     table = tabulated(lambda *numbers: function(*numbers).figures, *columns)
-    return Area(*(figure if figure.any() else 0 for figure in np.moveaxis(table, -1, 0)))
+    lut, ff, bram, dsp, uram = np.moveaxis(table, -1, 0)
+    figures = lut, ff, bram, dsp.astype(int), uram.astype(int)
+    return Area(*(figure if figure.any() else 0 for figure in figures))
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ class Fabric:
     dsp_product_register: bool = False
     multiplier: tuple[int, int] = (18, 18)  # the signed operands of one DSP
     least_product_bits: int = 0  # Yosys builds a narrower product from LUTs
+
+    @property
+    def lut_inputs(self) -> int:
+        return 6 if self.logic == 1 else 4
 
     @cached_property
     def fit(self) -> dict[str, Any]:
@@ -136,5 +142,5 @@ FABRICS = {
     "xc7": Fabric("xc7", _XC7_RAMS, 1, 0.57, 1, (32, 6, 4), True, 48, True, (25, 18), 9),
     "xcup": Fabric("xcup", _AMD_RAMS, 1, 0.57, 1, (32, 14, 8), True, 0, False, (27, 18), 9),
     "ecp5": Fabric("ecp5", _shapes(1 << 14, _WIDTHS[:-1], 1, 128, 9), 1.55, 0.92, 2, (16, 4, 6)),
-    "ice40": Fabric("ice40", _ICE40_RAMS, 1.3, 1, 2, None, False, 0, True, (16, 16), 11),
+    "ice40": Fabric("ice40", _ICE40_RAMS, 1.3, 1, 2, None, False, 32, True, (16, 16), 11),
 }

@@ -15,111 +15,197 @@ from dse.kernels.stencil.geometry import Geometry
 from dse.kernels.stencil.grid import Axis
 
 _ARGUMENT_WORDS = 8
+_NOTE_BITS = 9  # that go along with a span
 
 
-def _edges(fabric: Fabric, axis: Axis, lanes: Any, item_bits: Any, coord_bits: Any) -> Area:
-    span = lanes + sum(axis.reach)
-    if axis.mode in ("open", "periodic"):
-        return Area(ff=span * item_bits)
-    choices = sum(side * lanes + side * (side - 1) / 2 for side in axis.reach)
-    muxes = 0 if axis.mode == "constant" else choices * item_bits * fabric.mux
-    flags = sum(side + lanes - 1 for side in axis.reach if side)
-    return Area(muxes + (2 * flags + coord_bits) * fabric.logic, span * item_bits + flags)
+def _replaces(axis: Axis) -> bool:
+    return axis.mode not in ("open", "periodic")
 
 
-def _lines(fabric: Fabric, g: Geometry, axis: Axis, item_bits: Any, depth: Any) -> Area:
+def _varies(g: Geometry, axis: Axis) -> bool:
+    """Whether its extent is known only at run time."""
+    return axis.loss > 0 or (axis is g.recipe.axes[0] and not g.streams)
+
+
+def _ones(factor: Any) -> Any:
+    """The rows that a product with a constant adds up."""
+    return np.bitwise_count(factor).astype(int)
+
+
+def _edges(f: Fabric, g: Geometry, axis: Axis, lanes: Any, item_bits: Any) -> Area:
+    span, sides = lanes + sum(axis.reach), [side for side in axis.reach if side and _replaces(axis)]
+    flags = sum(side + lanes - 1 for side in sides)
+    copied = item_bits * (axis.mode != "constant")  # a fill is a register's set or reset
+    items = np.minimum(flags, span)
+    choices = sum(side * lanes + side * (side - 1) // 2 for side in sides)
+    comparers = (len(sides) / 3 + (axis.reach[1] > 0 and _replaces(axis))) * g.coord_bits
+    lut = [items * copied, (choices - items) * copied * f.mux, 2 * flags, comparers * f.logic]
+    return f.module("stencil_edges", lut, [span * item_bits + flags])
+
+
+def _lines(f: Fabric, g: Geometry, axis: Axis, item_bits: Any, depth: Any) -> Area:
     if axis.window == 1:
         return Area()
-    control = Area(2 * clog2(depth), 3 * clog2(depth) + 2 * item_bits + g.coord_bits)
-    stored = area.styled_ram(fabric, depth, sum(axis.reach) * item_bits, g.line_memory)
-    return _edges(fabric, axis, 1, item_bits, g.coord_bits) + control + stored
+    address = clog2(depth)
+    ff = [3 * address + 2 * item_bits + g.coord_bits]
+    return (
+        f.module("stencil_lines", [address * f.gated_add], ff)
+        + area.styled_ram(f, depth, sum(axis.reach) * item_bits, g.line_memory)
+        + _edges(f, g, axis, 1, item_bits)
+    )
 
 
-def _engine(fabric: Fabric, g: Geometry, rule: Area, indexed: bool) -> Area:
-    bits, (planes, rows, cols) = g.recipe.cell.bits, (sum(a.reach) + 1 for a in g.recipe.zyx)
-    column, waits = planes * rows * bits, 3 * (planes > 1) + 3 * (rows > 1)
-    positions = area.delays(fabric, 1, waits, g.coord_bits * (1 + 3 * indexed))
-    index = Area(g.coord_bits, 6 * g.coord_bits).times(indexed)
+def _wraps(f: Fabric, g: Geometry) -> Area:
+    """A stencil_wrap for each axis."""
+    halos = (g.z_lead, g.z_trail), (g.y_lead, g.y_trail), (g.x_lead, g.x_trail)
+    pairs = zip(g.recipe.zyx, halos, strict=True)
+    turns = sum(ceil_div(np.maximum(*halo), axis.extent) for axis, halo in pairs if axis.wraps)
+    return f.module("stencil_wrap", [4 * turns * g.coord_bits * f.logic])
+
+
+def _cores(f: Fabric, g: Geometry, rule: Area) -> Area:
+    """Those of one engine."""
+    r, coord, bits = g.recipe, g.coord_bits, g.recipe.cell.bits
+    planes, rows, cols = (sum(axis.reach) + 1 for axis in r.zyx)
+    column, at_rows = planes * rows * bits, 3 * (planes > 1)
+    at_cols, indexed = at_rows + 3 * (rows > 1), coord * r.indexed
+    ff = [(g.par + cols - 1) * column + g.core_latency, (2 + 4 * g.par) * indexed]
     core = (
-        (rule + index).times(g.par)
-        + Area(ff=(g.par + cols - 1) * column + g.core_latency)
-        + _edges(fabric, g.x, g.par, column, g.coord_bits)
-        + positions
-        + _lines(fabric, g, g.y, planes * g.par * bits, g.line_beats)
-        + _lines(fabric, g, g.z, g.par * bits, g.plane_beats)
+        f.module("stencil_core", [1, (1 + g.par / 2) * indexed, 0], ff)
+        + _lines(f, g, g.z, g.par * bits, g.plane_beats)
+        + _lines(f, g, g.y, planes * g.par * bits, g.line_beats)
+        + _edges(f, g, g.x, g.par, column)
+        + area.delays(f, rows > 1, at_rows, 1 + coord)
+        + area.delays(f, 1, at_cols, coord + 3 * indexed)
+        + (rule + _wraps(f, g) if r.indexed else rule).times(g.par)
     )
-    used = sum(indexed or axis.mode not in ("open", "periodic") for axis in g.recipe.axes)
-    link = area.delays(fabric, 1, g.core_latency, 2 + used * g.coord_bits) + Area(
-        used * g.coord_bits
+    bypass = area.delays(f, 1, g.core_latency - at_cols - 2, bits)
+    bypass += f.module("stencil_core", [0, 0, bits], [0, 0])
+    return core.times(g.chain) + bypass.times(g.skipped * g.par)
+
+
+def _chain(f: Fabric, g: Geometry, rule: Area) -> Area:
+    used = [axis for axis in g.recipe.axes if g.recipe.indexed or _replaces(axis)]
+    link = f.module("stencil_chain", [sum(axis.reach[1] > 0 for axis in used) * g.coord_bits])
+    link += area.delays(f, 1, g.core_latency, 2 + len(used) * g.coord_bits)
+    return _cores(f, g, rule) + link.times(g.chain - 1)
+
+
+def _walker(f: Fabric, g: Geometry, engines: Any = False) -> Area:
+    """A loop that runs only once, over groups of tiles or over strips, folds away."""
+    coord, groups = g.coord_bits, g.row_par * g.tile_rows < g.y.extent
+    strips, varying = g.tile_cols < g.x.extent, sum(_varies(g, axis) for axis in g.recipe.axes)
+    adders = [3.5 * coord, 3 * coord * groups, 4 * coord * strips, coord * varying]
+    lut = [bits * f.logic for bits in (*adders, (2 * coord + 8) * engines)]
+    coords = 5 + groups + np.where(strips, 4, _varies(g, g.x))
+    return f.module("stencil_walker", lut, [coords * coord + 6 + groups + strips, 17 * engines])
+
+
+def _raster(f: Fabric, g: Geometry, rule: Area) -> Area:
+    r, coord, notes = g.recipe, g.coord_bits, g.row_par + 2 * clog2(g.par + 1) + 3
+    varying = _varies(g, g.z) + _varies(g, g.y) * g.row_par + _varies(g, g.x)
+    lut = [bits * coord * f.logic for bits in (8, 1.5 * g.row_par, varying)]
+    ff = [6 * coord + 16, g.row_par * (2 * coord + 2), g.row_par * g.par * r.cell.bits]
+    return (
+        f.module("stencil_raster", lut, ff)
+        + _walker(f, g)
+        + area.delays(f, 1, g.depth, notes)
+        + area.credit_fifo(f, g.depth, g.row_par * g.par * r.out.bits + notes)
+        + _chain(f, g, rule).times(g.row_par)
     )
-    skip = area.delays(fabric, g.par, g.core_latency - waits - 2, bits) + Area(g.par * bits)
-    inputs = Area(3.5 * g.coord_bits * fabric.logic, g.par * bits + 2 * g.coord_bits + 2)
-    return core.times(g.chain) + link.times(g.chain - 1) + skip.times(g.skipped) + inputs
 
 
-def _walker(fabric: Fabric, g: Geometry) -> Area:
-    axes = len(g.recipe.axes)
-    return Area((2 + 3 * axes) * g.coord_bits * fabric.logic, (4 + 2 * axes) * g.coord_bits + 9)
-
-
-def _raster(fabric: Fabric, g: Geometry) -> Area:
-    notes = g.row_par + 2 * clog2(g.par + 1) + 3
-    results = area.credit_fifo(fabric, g.depth, g.row_par * g.par * g.recipe.out.bits + notes)
-    control = Area(10 * g.coord_bits * fabric.logic, 6 * g.coord_bits + 16)
-    return _walker(fabric, g) + control + area.delays(fabric, 1, g.depth, notes) + results
-
-
-def _stream_shell(fabric: Fabric, g: Geometry) -> Area:
-    beat, results = g.par * g.recipe.cell.bits, g.par * g.recipe.out.bits
-    total = area.fifo(fabric, 2, beat + 1) + area.fifo(fabric, 2, results + 2)
-    total += Area(35 * fabric.logic + results / 2, 22 + results * (g.x_trail % g.par > 0))
-    if g.replay_blocks:
-        slots = g.replay_blocks * g.block_rows
-        depth = np.maximum(slots * ceil_div(g.x.extent, g.par), 2)
-        total += area.styled_ram(fabric, depth, beat, g.line_memory)
-        total += area.credit_fifo(fabric, 5, beat)
-        total += Area(
-            12 * g.coord_bits * fabric.logic, 3 * beat + 7 * g.coord_bits + 4 * clog2(depth)
-        )
-        if g.x.wraps:
-            ends = g.chain * sum(g.x.reach) * g.recipe.cell.bits
-            total += area.styled_ram(fabric, max(slots, 2), ends, small_memory(fabric, slots))
-            total += Area(ends + 3 * g.coord_bits, 2 * ends + 3 * g.coord_bits)
+def _replay(f: Fabric, g: Geometry) -> Area:
+    coord, bits, slots = g.coord_bits, g.recipe.cell.bits, g.replay_blocks * g.block_rows
+    beat, beats = g.par * bits, ceil_div(g.x.extent, g.par)
+    depth, ends = np.maximum(slots * beats, 2), g.chain * sum(g.x.reach) * bits * g.x.wraps
+    address, slot = clog2(depth), clog2(max(slots, 2))
+    lut = [(4 * coord + 5 * slot) * f.logic, _ones(beats) * address * f.logic, ends]
+    seam = ends + np.minimum(ends, beat) + (coord + slot + 1) * g.x.wraps
+    total = (
+        f.module("stencil_replay", lut, [beat + 2 * address + 2, 5 * (coord + slot), seam])
+        + area.delays(f, 1, 2, 1 + address + beat)
+        + area.styled_ram(f, depth, beat, g.line_memory)
+        + area.credit_fifo(f, 5, beat)
+    )
+    if g.x.wraps:
+        total += area.delays(f, 1, 2, 1 + slot) + area.delays(f, 1, 4, coord)
+        total += area.styled_ram(f, max(slots, 2), ends, small_memory(f, slots))
     return total
 
 
-def _memory_shell(fabric: Fabric, g: Geometry, address_bits: int) -> Area:
-    beat, word = g.par * g.recipe.cell.bits, 8 * g.bus_bytes
-    in_lane, out_lane = (np.minimum(size, g.bus_bytes) for size in (g.in_bytes, g.out_bytes))
-    style = small_memory(fabric, np.maximum(g.in_words, g.out_words))
-    joiner = area.fifo(fabric, 2, beat + 6) + Area(
-        beat * (2 + 1.5 * clog2(g.par)) * fabric.mux, beat + 6
-    )
-    ports = (
-        area.gearbox(fabric, g.bus_bytes, g.par * g.in_bytes, in_lane)
-        + area.gearbox(fabric, g.par * g.out_bytes, g.bus_bytes, out_lane)
-        + (area.fifo(fabric, 2, beat) + joiner.times(g.x.wraps & (g.par > 1)))
-        + area.deep_fifo(fabric, g.in_words, word + 2 * clog2(g.bus_bytes + 1) + 2, style)
-        + area.deep_fifo(fabric, g.out_words, word + 1, style)
-    )
-    spans = _walker(fabric, g) + Area(
-        (9 * g.coord_bits + 2 * address_bits) * fabric.logic, 8 * g.coord_bits + address_bits + 20
-    )
-    fixed = (
-        area.control(fabric, _ARGUMENT_WORDS)
-        + Area(105 * fabric.logic + 2 * address_bits, 2 * address_bits + 84)  # stencil_passes
-        + area.span_writer(fabric, address_bits)
-        + area.movers(fabric, address_bits, g.bus_bytes)
-        + area.gearbox(fabric, g.bus_bytes, g.bus_bytes, out_lane)
-    )
+def _stream(f: Fabric, g: Geometry) -> Area:
+    r = g.recipe
+    count = clog2(g.z.extent * g.y.extent * ceil_div(g.x.extent, g.par) + 1)
+    held, blanked = -g.x_trail % g.par, -r.shape_after(r.steps)[-1] % g.par  # lanes
+    lut, ff = [count * f.logic, blanked * r.out.bits], [count + 3, held * r.out.bits]
     return (
-        fixed + spans.times(2) + Area(word * (g.row_par - 1) * fabric.mux) + ports.times(g.row_par)
+        f.module("stencil_stream", lut, ff)
+        + area.fifo(f, 2, g.par * r.cell.bits + 1)
+        + area.fifo(f, 2, g.par * r.out.bits + 2)
+        + (_replay(f, g) if g.replay_blocks else Area())
+    )
+
+
+def _spans(f: Fabric, g: Geometry, address_bits: int, size_bits: Any, reads: bool) -> Area:
+    coord, axes, wraps = g.coord_bits, len(g.recipe.axes), reads and g.x.wraps
+    index = clog2(g.plane_pitch * g.z.extent + 1) * (axes > 1)
+    rows = _ones(g.row_pitch) * (axes > 1) + _ones(g.plane_pitch) * (axes > 2)
+    cells = np.minimum(coord, size_bits - clog2(g.in_bytes if reads else g.out_bytes))
+    # The notes and the size only pass through the three stages, unless a row can take two spans.
+    passing = _NOTE_BITS + cells
+    shifted, held = (0, 3) if wraps else area.shift_register(f, 3)
+    lut = [address_bits, rows * index * f.logic, (3 + 3 * wraps) * coord * f.logic]
+    ff = [address_bits + index + (axes + 1) * coord, passing * held, 2 * coord * wraps]
+    own = f.module("stencil_spans", [*lut, passing * shifted], ff)
+    return own + _walker(f, g, g.row_par > 1) + (_wraps(f, g) if reads else Area())
+
+
+def _joiner(f: Fabric, g: Geometry) -> Area:
+    """With the FIFO before it, and the part of stencil_inlet that counts its cells."""
+    bits, count, stages = g.recipe.cell.bits, clog2(g.par + 1), clog2(g.par)
+    moved = stages * (g.par - 1) + 2 * ((1 << stages) - 1)  # lanes, over the shifter's stages
+    lut = [moved * bits * f.mux, g.par * bits, 6 * count * f.logic]
+    return (
+        f.module("stencil_joiner", lut, [g.par * bits + count + 1])
+        + f.module("stencil_inlet", [g.par * f.logic], [1])
+        + area.fifo(f, 2, g.par * bits + count + 1)
+    )
+
+
+def _ports(f: Fabric, g: Geometry) -> Area:
+    """An engine's stencil_inlet and stencil_outlet."""
+    word, style = 8 * g.bus_bytes, small_memory(f, np.maximum(g.in_words, g.out_words))
+    return (
+        area.deep_fifo(f, g.in_words, word + 2 * clog2(g.bus_bytes + 1) + 2, style)
+        + area.gearbox(f, g.bus_bytes, g.par * g.in_bytes, np.minimum(g.in_bytes, g.bus_bytes))
+        + (_joiner(f, g).times(g.par > 1) if g.x.wraps else Area())
+        + area.fifo(f, 2, g.par * g.recipe.cell.bits)
+        + area.gearbox(f, g.par * g.out_bytes, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
+        + area.deep_fifo(f, g.out_words, word + 1, style)
+    )
+
+
+def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
+    coord, lossy = g.coord_bits, sum(axis.loss > 0 for axis in g.recipe.axes)
+    row_bytes = np.maximum(g.line_cells * g.in_bytes, g.tile_cols * g.out_bytes)
+    size_bits = clog2(np.maximum(row_bytes, 4 * g.bus_bytes) + 1)
+    lut = [2 * address_bits, 115 * f.logic, (1 + lossy) * coord]
+    return (
+        area.control(f, _ARGUMENT_WORDS)
+        + f.module("stencil_engine", [3 * g.row_par * f.logic])
+        + f.module("stencil_passes", lut, [2 * address_bits + 6 * coord + 38])
+        + _spans(f, g, address_bits, size_bits, reads=True)
+        + _spans(f, g, address_bits, size_bits, reads=False)
+        + area.span_writer(f, address_bits, (8 * g.bus_bytes + 2) * (g.row_par - 1))
+        + area.movers(f, address_bits, g.bus_bytes, size_bits, np.maximum(clog2(g.row_par), 1) + 1)
+        + area.gearbox(f, g.bus_bytes, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
+        + _ports(f, g).times(g.row_par)
     )
 
 
 def estimate(g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
     """`cost` gives that of the rule for one cell."""
-    fabric = FABRICS[device.family]
-    rule = g.of_rule(cost, tabulated_area)
-    shell = _stream_shell(fabric, g) if g.streams else _memory_shell(fabric, g, device.address_bits)
-    return _engine(fabric, g, rule, g.recipe.indexed).times(g.row_par) + _raster(fabric, g) + shell
+    f = FABRICS[device.family]
+    shell = _stream(f, g) if g.streams else _engine(f, g, device.address_bits)
+    return shell + _raster(f, g, g.of_rule(cost, tabulated_area))

@@ -1,57 +1,239 @@
-"""What a netlist takes. All generated modules share one fit, with a term for each kind of step."""
+"""What a netlist takes. All generated modules share one fit, with a term for each kind of step.
 
-from collections import defaultdict
+Synthesis keeps only the bits that can be other than zero, and that something reads. Sets of bits
+are masks here, and a negative one takes in all the copies of the sign.
+"""
+
+import itertools
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 from dse.kernels.shared.area import shift_register
+from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.circuit.graph import Node
-from dse.kernels.shared.circuit.netlist import Netlist
+from dse.kernels.shared.circuit.netlist import WIRES, Netlist
 from dse.kernels.shared.fabric import Area, Fabric
 
-_LUTS = ("adder", "comparer", "choice", "shifter", "table", "multiplier", "srl")
-_FFS = ("result", "delay")
+_LUTS = (
+    "add",
+    "invert",
+    "accumulate",
+    "compare",
+    "limit",
+    "choose",
+    "turn",
+    "shift",
+    "table",
+    "srl",
+)
+_CHOICES = ("in_turn", "where", "minimum", "maximum", "bitwise_or", "bitwise_xor")
 
 
 def cost(netlist: Netlist, fabric: Fabric) -> Area:
     total: dict[str, float] = defaultdict(int)
-    delays = netlist.delays()
-    for node in netlist.nodes:
-        if netlist.stage[node] > netlist.start(node):
-            for kind, amount in _step(node, fabric).items():
-                total[kind] += amount
-        luts, ffs = shift_register(fabric, delays[node])
-        total["srl"] += int(luts) * node.bits
-        total["delay"] += int(ffs) * node.bits
-    lut, ff = ([total[kind] for kind in kinds] for kinds in (_LUTS, _FFS))
-    return fabric.module("circuit", lut, ff, dsp=total["dsp"])
+    for kind, amount in _Mapping(netlist, fabric).amounts():
+        total[kind] += amount
+    lut = [total[kind] for kind in _LUTS]
+    return fabric.module("circuit", lut, [total["ff"]], dsp=total["dsp"])
 
 
-def _low_zeros(node: Node) -> int:
-    return int(node.data) if node.op == "scale" else 0
+def _union(masks: Iterable[int]) -> int:
+    return reduce(operator.or_, masks, 0)
 
 
-def _step(node: Node, fabric: Fabric) -> dict[str, float]:
-    op, bits, args = node.op, node.bits, node.args
-    varying = [arg for arg in args if arg.op != "constant"]
-    widest = max((arg.bits for arg in varying), default=1)
-    if op == "multiply" and bits >= fabric.least_product_bits:
-        return {"dsp": 1, "result": bits * (not fabric.dsp_product_register)}
-    overlap = bits - max(map(_low_zeros, args))
-    used = sum(arg.bits - _low_zeros(arg) for arg in varying) or len(args) * bits / 4
-    adder = "adder", overlap if len(varying) == 2 or not fabric.srl else overlap / 2
-    kind, luts = {
-        "add": adder,
-        "subtract": adder,
-        "accumulate": ("adder", fabric.gated_add * bits),
-        "absolute": ("adder", 2 * bits),
-        "multiply": ("multiplier", args[0].bits * args[-1].bits * fabric.logic),
-        "in_turn": ("choice", 0.8 * used * fabric.mux),
-        "where": ("choice", bits * (len(varying) > 2)),
-        "below": ("comparer", widest / 2 * fabric.logic),
-        "equal": ("comparer", widest / 4 * fabric.logic),
-        "minimum": ("comparer", len(varying) * 0.75 * widest * fabric.logic),
-        "maximum": ("comparer", len(varying) * 0.75 * widest * fabric.logic),
-        "table": ("table", bits * max(1, 2**widest / 56) * fabric.logic**3),
-        "left_shift": ("shifter", bits * args[-1].bits * fabric.mux),
-        "right_shift": ("shifter", widest * args[-1].bits * fabric.mux),
-    }.get(op, ("choice", bits))
-    return {kind: luts, "result": bits * (1 + (op == "accumulate"))}
+def _below(bits: int) -> int:
+    return (1 << bits) - 1
+
+
+def _columns(values: Iterable[int], bits: int) -> list[tuple[str, ...]]:
+    """Each bit of the values, lowest first."""
+    return [*zip(*(f"{value & _below(bits):0{bits}b}" for value in values), strict=True)][::-1]
+
+
+def _entries(node: Node) -> list[int] | None:
+    """The constants that a step picks from, if that is all it does."""
+    if node.op == "table":
+        (first, values), [index] = node.data, node.args
+        return [*values[max(index.low - first, 0) : index.high - first + 1]]
+    if node.op == "in_turn" and all(arg.op == "constant" for arg in node.args):
+        return [arg.low for arg in node.args]
+    return None
+
+
+class _Mapping:
+    def __init__(self, netlist: Netlist, fabric: Fabric) -> None:
+        self._netlist, self._fabric = netlist, fabric
+        self._ones: dict[Node, int] = {}
+        for node in netlist.nodes:
+            self._ones[node] = self._may_be_one(node) & (-1 if node.signed else _below(node.bits))
+        self._reads: dict[Node, dict[int, int]] = defaultdict(lambda: defaultdict(int))  # by cycle
+        self._readers = Counter(arg for node in netlist.nodes for arg in node.args)
+        self._compared: set[frozenset[Node]] = set()
+
+    def _may_be_one(self, node: Node) -> int:
+        op, masks = node.op, [self._ones[arg] for arg in node.args]
+        if op == "constant":
+            return int(node.low)
+        if op in WIRES:
+            return masks[0] << node.data if op == "scale" else masks[0] >> _dropped(node)
+        if op == "bitwise_and":
+            return masks[0] & masks[1]
+        if op in _CHOICES:
+            return _union(masks[op == "where" :])
+        return _union(node.data[1]) if op == "table" else -1
+
+    def _in_dsp(self, node: Node) -> bool:
+        return node.op == "multiply" and node.bits >= self._fabric.least_product_bits
+
+    def _packed(self, node: Node) -> bool:
+        """Whether a DSP holds the step, its register, and one for each argument."""
+        if node.op == "add" and node.bits <= self._fabric.dsp_adder_bits:
+            start, stage = self._netlist.start(node), self._netlist.stage
+            return any(
+                self._in_dsp(arg) and stage[arg] == start and self._readers[arg] == 1
+                for arg in node.args
+            )
+        return self._in_dsp(node) and self._fabric.dsp_product_register
+
+    def _copied(self, node: Node) -> Iterator[tuple[Node, int]]:
+        """The bits of its arguments that a step only delays."""
+        if node.op in ("add", "subtract", "bitwise_and") and not self._packed(node):
+            for arg, other in (node.args, node.args[::-1])[: 1 + (node.op != "subtract")]:
+                ones = self._ones[other]
+                if node.op != "bitwise_and":
+                    yield arg, ~ones & ones - 1
+                elif other.op == "constant":
+                    yield arg, ones
+
+    def _read(self, node: Node, cycle: int, mask: int) -> None:
+        sign = bool(node.signed and mask >> node.bits) << node.bits - 1
+        mask = (mask | sign) & self._ones[node] & _below(node.bits)
+        if not mask or node.op == "constant":
+            return
+        if node.op in WIRES:
+            moved = mask >> node.data if node.op == "scale" else mask << _dropped(node)
+            self._read(node.args[0], cycle, moved)
+            return
+        for arg, copied in self._copied(node):
+            self._read(arg, cycle, mask & copied)
+            mask &= ~copied
+        self._reads[node][cycle] |= mask
+
+    def amounts(self) -> Iterator[tuple[str, float]]:
+        """From the result backwards, so that each step knows which of its bits are read."""
+        netlist = self._netlist
+        self._read(netlist.root, netlist.latency, -1)
+        for node in reversed(netlist.nodes):
+            if not (used := _union(self._reads[node].values())):
+                continue
+            packed, copied = self._packed(node), _union(mask for _, mask in self._copied(node))
+            for arg, mask in zip(node.args, _needs(node, used), strict=True):
+                self._read(arg, netlist.start(node) - packed, mask & ~copied)
+            if self._in_dsp(node):
+                yield "dsp", 1
+            elif node.args and not packed:
+                yield from self._logic(node, used)
+            yield from self._registers(node, netlist.stage[node] - bool(node.args and not packed))
+
+    def _registers(self, node: Node, first: int) -> Iterator[tuple[str, float]]:
+        """Each bit passes down a chain from one reader to the next. Equal bits share theirs."""
+        reads, entries = sorted(self._reads[node].items()), _entries(node)
+        # A register with a set, a reset or an enable cannot start a shift register.
+        apart = node.op == "accumulate" or (node.op in _CHOICES and _has_constant(node))
+        columns = _columns(entries, node.bits) if entries else range(node.bits)
+        lengths: dict[int, int] = defaultdict(int)
+        for bit in {column: bit for bit, column in enumerate(columns)}.values():
+            cycles = [max(cycle, first) for cycle, mask in reads if mask >> bit & 1]
+            if cycles and apart:
+                cycles.insert(0, first + 1)
+            for early, late in itertools.pairwise([first, *cycles]):
+                lengths[late - early] += 1
+        for length, count in lengths.items():
+            luts, ffs = shift_register(self._fabric, length)
+            yield from (("srl", count * int(luts)), ("ff", count * int(ffs)))
+
+    def _gate(self, inputs: int) -> int:
+        """LUTs for a function that splits into a tree."""
+        return int(ceil_div(inputs - 1, self._fabric.lut_inputs - 1))
+
+    def _logic(self, node: Node, used: int) -> Iterator[tuple[str, float]]:
+        op, f, top = node.op, self._fabric, used.bit_length()
+        varying = [arg for arg in node.args if arg.op != "constant"]
+        masks = [self._ones[arg] for arg in varying]
+        widest = max((arg.bits for arg in varying), default=1)
+        if entries := _entries(node):
+            columns = len(set(_columns(entries, node.bits)))
+            if op == "table":
+                yield "table", columns * ceil_div(len(entries), 1 << f.lut_inputs)
+            else:
+                yield "turn", columns * self._gate(len(entries))
+        elif op in ("add", "subtract"):
+            yield "add", self._adder(node, top)
+            if op == "subtract" and f.lut_inputs == 4:
+                yield "invert", (self._ones[node.args[1]] & _below(node.args[1].bits)).bit_count()
+        elif op == "multiply":
+            yield "add", node.args[0].bits * node.args[1].bits * f.logic
+        elif op == "absolute":
+            yield from (("add", top), ("choose", used.bit_count()))
+        elif op == "accumulate":
+            yield from (("accumulate", f.gated_add * top), ("ff", top))
+        elif op == "in_turn":
+            turns = [sum(mask >> bit & 1 for mask in masks) for bit in range(top)]
+            yield "turn", sum(self._gate(2 * count) for count in turns if count > 1)
+        elif op in ("left_shift", "right_shift"):
+            yield "shift", _shifter(node, top) * f.mux
+        elif op == "equal":
+            yield "limit", self._gate(widest)
+        elif _tests_top_bits(node):
+            yield "limit", self._gate(widest + 1 - node.data.bit_length())
+        elif op == "below" or (op in ("minimum", "maximum") and len(varying) == 1):
+            yield "limit", widest / 2 * f.gated_add
+        elif not _has_constant(node):  # a constant is only a register's set or reset
+            yield "choose", (used & masks[-1] & masks[-2]).bit_count()
+            if op in ("minimum", "maximum") and frozenset(varying) not in self._compared:
+                self._compared.add(frozenset(varying))
+                yield "compare", widest / 2 * f.gated_add
+
+    def _adder(self, node: Node, top: int) -> int:
+        a, b = (self._ones[arg] for arg in node.args)
+        active = b if node.op == "subtract" else a & b
+        if self._fabric.lut_inputs == 6:  # AMD's carry chain needs no LUT to pass a bit on
+            return (active & _below(min(top, max(arg.bits for arg in node.args)))).bit_count()
+        return ((active | -active) & _below(top)).bit_count()
+
+
+def _has_constant(node: Node) -> bool:
+    return any(arg.op == "constant" for arg in node.args)
+
+
+def _tests_top_bits(node: Node) -> bool:
+    return node.op == "below" and node.data > 0 and node.data.bit_count() == 1
+
+
+def _dropped(node: Node) -> int:
+    return int(node.data) if node.op == "shift" else 0
+
+
+def _shifter(node: Node, top: int) -> int:
+    """2:1 multiplexers. A bit that can only be kept or cleared shares the next one's LUT."""
+    x, by = node.args
+    steps = [1 << stage for stage in range(by.bits)]
+    if node.op == "left_shift":
+        return sum(
+            max(min(x.bits + step - 1, top) - step, 0) + min(step, top) // 2 for step in steps
+        )
+    return sum(x.bits if x.signed else max(x.bits - step, 0) for step in steps)
+
+
+def _needs(node: Node, used: int) -> list[int]:
+    """The bits of each argument that the `used` bits of the result depend on."""
+    if node.op in ("add", "subtract", "multiply", "accumulate"):
+        return [_below(used.bit_length())] * len(node.args)
+    if _tests_top_bits(node):
+        return [-node.data]
+    if node.op == "where":
+        return [1, used, used]
+    bitwise = node.op == "in_turn" or node.op.startswith("bitwise")
+    return [used if bitwise else -1] * len(node.args)
