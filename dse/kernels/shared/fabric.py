@@ -6,13 +6,15 @@ written so that its coefficient is near 1.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from dse.kernels.shared.arithmetic import tabulated
 
 FITS = Path(__file__).with_name("fits")
 
@@ -54,6 +56,16 @@ def _terms(parts: Any, count: Any) -> Iterator[tuple[str, str, list[float]]]:
             yield key, resource, [np.asarray(count * term, float).item() for term in terms]
 
 
+def tabulated_area(function: Callable[..., Area], *columns: Any) -> Area:
+    """As `tabulated`. A single design's area keeps its parts."""
+    if all(np.size(column) == 1 for column in columns):
+        return function(*(int(np.asarray(column).item()) for column in columns))
+    table = tabulated(lambda *numbers: function(*numbers).figures, *columns)
+    lut, ff, bram, dsp, uram = np.moveaxis(table, -1, 0)
+    figures = lut, ff, bram, dsp.astype(int), uram.astype(int)
+    return Area(*(figure if figure.any() else 0 for figure in figures))
+
+
 @dataclass(frozen=True)
 class BlockRam:
     depth: int
@@ -82,6 +94,10 @@ class Fabric:
     dsp_product_register: bool = False
     multiplier: tuple[int, int] = (18, 18)  # the signed operands of one DSP
     least_product_bits: int = 0  # Yosys builds a narrower product from LUTs
+
+    @property
+    def lut_inputs(self) -> int:
+        return 6 if self.logic == 1 else 4
 
     @cached_property
     def fit(self) -> dict[str, Any]:
@@ -126,5 +142,5 @@ FABRICS = {
     "xc7": Fabric("xc7", _XC7_RAMS, 1, 0.57, 1, (32, 6, 4), True, 48, True, (25, 18), 9),
     "xcup": Fabric("xcup", _AMD_RAMS, 1, 0.57, 1, (32, 14, 8), True, 0, False, (27, 18), 9),
     "ecp5": Fabric("ecp5", _shapes(1 << 14, _WIDTHS[:-1], 1, 128, 9), 1.55, 0.92, 2, (16, 4, 6)),
-    "ice40": Fabric("ice40", _ICE40_RAMS, 1.3, 1, 2, None, False, 0, True, (16, 16), 11),
+    "ice40": Fabric("ice40", _ICE40_RAMS, 1.3, 1, 2, None, False, 32, True, (16, 16), 11),
 }
