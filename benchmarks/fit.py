@@ -20,14 +20,18 @@ KIN = {"xc7": ("xcup", 0.4), "xcup": ("xc7", 0.4), "ecp5": ("ice40", 0), "ice40"
 TEST = Path(dse.__file__).parent / "data" / "accuracy.csv"
 
 
+def area_of(record):
+    design = design_of(record)
+    return design.task.kernel.area(as_columns(design.params))
+
+
 def modules(record):
     """By (module, resource): Yosys's count, and the model's terms. Traced circuits count as one."""
-    design = design_of(record)
     counts, terms = defaultdict(float), defaultdict(float)
     for name, found in record["modules"].items():
         for resource in ("lut", "ff"):
             counts[name if name in STATIC else "circuit", resource] += found[resource]
-    for name, resource, values in design.task.kernel.area(as_columns(design.params)).terms():
+    for name, resource, values in area_of(record).terms():
         terms[name, resource] += np.array(values)
     return {
         key: (counts[key], np.asarray(terms.get(key, []))) for key in counts.keys() | terms.keys()
@@ -60,7 +64,7 @@ def fit_modules(surveyed, family):
 def fit_clock(routed):
     """The kernels share all terms but the first."""
     kernels = np.array([[r["spec"]["kernel"] == name for name in KERNELS] for r in routed])
-    terms = np.array([period_terms(r["routed"]) for r in routed], float)
+    terms = np.array([r["terms"] for r in routed])
     periods = np.array([1000 / r["routed"]["fmax_mhz"] for r in routed])
     found = solve(np.hstack([kernels * terms[:, :1], terms[:, 1:]]), periods, 1 / periods, 0.15)
     return {name: [found[i], *found[len(KERNELS) :]] for i, name in enumerate(KERNELS)}
@@ -82,7 +86,7 @@ def comparisons(routed):
             yield design, name, design.evaluate()[name], actual
     for record in routed:
         design, weights = design_of(record), fit_clock([r for r in routed if r is not record])
-        period = weighted(period_terms(design.evaluate()), weights[design.task.kernel.name])
+        period = weighted(record["terms"], weights[design.task.kernel.name])
         yield design, "fmax_mhz", round(1000 / period, 1), record["routed"]["fmax_mhz"]
 
 
@@ -105,6 +109,8 @@ if __name__ == "__main__":
     explain = parser.parse_args().explain
     surveyed = {family: [*map(modules, records("fit", family=family))] for family in FABRICS}
     routed = [record for record in records("clock") if "fmax_mhz" in record["routed"]]
+    for record in routed:
+        record["terms"] = np.hstack(period_terms(area_of(record)))
     for family in FABRICS:
         write_fit(family, fit_modules(surveyed, family), family == "ecp5" and fit_clock(routed))
     if explain:

@@ -99,7 +99,7 @@ def _weight_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
 def _input_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
     pair, packs = _pair_bits(g, g.a_bits), g.pack - 1
     staggered = (2 * g.rows * g.a_bits + g.columns * g.sum_bits) * packs
-    lut = [20 * f.logic, g.rows * g.a_bits * packs]
+    lut = [20 * f.logic, g.rows * g.a_bits * packs, g.rows * g.a_bits * g.dsp_margin]
     return (
         f.module("gemm_input_flow", lut, [g.rows * pair + g.drain + 1, staggered])
         + _pack(f, g, g.rows)

@@ -45,7 +45,8 @@ def _ram(
 
 def ram(fabric: Fabric, depth: Any, width: Any) -> Area:
     blocks, slices = _block_rams(fabric, depth, width)
-    return _ram(fabric, width, slices, 0, 1, bram=blocks)
+    levels = clog2(slices) if fabric.family == "ecp5" else 0
+    return _ram(fabric, width, slices, 0, 1, bram=blocks, ram_levels=levels)
 
 
 def styled_ram(fabric: Fabric, depth: Any, width: Any, style: Any) -> Area:

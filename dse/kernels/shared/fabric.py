@@ -26,17 +26,21 @@ class Area:
     bram: Any = 0
     dsp: Any = 0
     uram: Any = 0
+    # Levels of multiplexers behind the deepest block RAM, where they set the clock.
+    ram_levels: Any = field(default=0, kw_only=True)
     # For the fit: pairs of a count and more parts, or a module's name and its terms.
     parts: tuple[tuple[Any, Any], ...] = field(default=(), kw_only=True, repr=False)
 
     def __add__(self, other: "Area") -> "Area":
         sums = [one + two for one, two in zip(self.figures, other.figures, strict=True)]
-        return Area(*sums, parts=((1, self.parts), (1, other.parts)))
+        levels = np.maximum(self.ram_levels, other.ram_levels)
+        return Area(*sums, ram_levels=levels, parts=((1, self.parts), (1, other.parts)))
 
     def times(self, count: Any) -> "Area":
         # A plain zero stays one, rather than grow to the shape of a grid of designs.
         products = [0 if type(v) is int and not v else v * count for v in self.figures]
-        return Area(*products, parts=((count, self.parts),))
+        levels = self.ram_levels * (count > 0) if np.any(self.ram_levels) else 0
+        return Area(*products, ram_levels=levels, parts=((count, self.parts),))
 
     @property
     def figures(self) -> tuple[Any, ...]:
@@ -118,7 +122,7 @@ class Fabric:
         exact = {name: np.asarray(getattr(total, name)) for name in ("dsp", "bram", "uram")}
         found = {"lut": np.rint(total.lut), "ff": np.rint(total.ff), **exact}
         if weights := self.fit.get("clock", {}).get(kernel):
-            found["fmax_mhz"] = np.round(1000 / weighted(period_terms(found), weights), 1)
+            found["fmax_mhz"] = np.round(1000 / weighted(period_terms(total), weights), 1)
         return found
 
 
@@ -129,9 +133,9 @@ def weighted(terms: Sequence[Any], weights: Sequence[float] | None) -> Any:
     return sum(weight * term for weight, term in zip(weights, terms, strict=True) if weight)
 
 
-def period_terms(resources: dict[str, Any]) -> list[Any]:
-    """In ns. Wires grow with the design's side, and those to a DSP or a block RAM are long."""
-    return [6, np.sqrt(resources["lut"]) / 50, resources["dsp"] > 0, resources["bram"] > 0]
+def period_terms(total: Area) -> list[Any]:
+    """In ns. Wires grow with the design's side, and a block RAM leaves little of a cycle."""
+    return [7, np.sqrt(total.lut) / 70, total.ram_levels > 0, total.ram_levels / 2]
 
 
 _WIDTHS = (1, 2, 4, 9, 18, 36, 72)
