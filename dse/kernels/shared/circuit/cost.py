@@ -16,18 +16,8 @@ from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.shared.circuit.netlist import WIRES, Netlist
 from dse.kernels.shared.fabric import Area, Fabric
 
-_LUTS = (
-    "add",
-    "invert",
-    "accumulate",
-    "compare",
-    "limit",
-    "choose",
-    "turn",
-    "shift",
-    "table",
-    "srl",
-)
+# Plain LUTs can be counted: adders, multiplexers and shift registers. The rest are estimated.
+_LUTS = ("plain", "invert", "compare", "limit", "shift", "table")
 _CHOICES = ("in_turn", "where", "minimum", "maximum", "bitwise_or", "bitwise_xor")
 
 
@@ -70,7 +60,12 @@ class _Mapping:
             self._ones[node] = self._may_be_one(node) & (-1 if node.signed else _below(node.bits))
         self._reads: dict[Node, dict[int, int]] = defaultdict(lambda: defaultdict(int))  # by cycle
         self._readers = Counter(arg for node in netlist.nodes for arg in node.args)
+        self._turns = Counter(turn for node in netlist.nodes for turn in self._turns_of(node))
         self._compared: set[frozenset[Node]] = set()
+
+    def _turns_of(self, node: Node) -> list[tuple[int, Node]]:
+        turns = enumerate(node.args if node.op == "in_turn" else (), self._netlist.start(node))
+        return [(cycle, arg) for cycle, arg in turns if arg.op != "constant"]
 
     def _may_be_one(self, node: Node) -> int:
         op, masks = node.op, [self._ones[arg] for arg in node.args]
@@ -80,6 +75,8 @@ class _Mapping:
             return masks[0] << node.data if op == "scale" else masks[0] >> _dropped(node)
         if op == "bitwise_and":
             return masks[0] & masks[1]
+        if op in ("add", "subtract"):
+            return masks[0] | masks[1] | ~self._carryless(node)
         if op in _CHOICES:
             return _union(masks[op == "where" :])
         return _union(node.data[1]) if op == "table" else -1
@@ -97,15 +94,21 @@ class _Mapping:
             )
         return self._in_dsp(node) and self._fabric.dsp_product_register
 
-    def _copied(self, node: Node) -> Iterator[tuple[Node, int]]:
+    def _summed(self, node: Node) -> int:
+        """The bits of a sum or a difference in which a carry can start."""
+        a, b = (self._ones[arg] for arg in node.args)
+        return b if node.op == "subtract" else a & b
+
+    def _carryless(self, node: Node) -> int:
+        """Those below the first of them."""
+        summed = self._summed(node)
+        return ~summed & (summed - 1)
+
+    def _copied(self, node: Node) -> int:
         """The bits of its arguments that a step only delays."""
-        if node.op in ("add", "subtract", "bitwise_and") and not self._packed(node):
-            for arg, other in (node.args, node.args[::-1])[: 1 + (node.op != "subtract")]:
-                ones = self._ones[other]
-                if node.op != "bitwise_and":
-                    yield arg, ~ones & ones - 1
-                elif other.op == "constant":
-                    yield arg, ones
+        if node.op in ("add", "subtract") and not self._packed(node):
+            return self._carryless(node)
+        return self._ones[node] if node.op == "bitwise_and" and _has_constant(node) else 0
 
     def _read(self, node: Node, cycle: int, mask: int) -> None:
         sign = bool(node.signed and mask >> node.bits) << node.bits - 1
@@ -116,10 +119,10 @@ class _Mapping:
             moved = mask >> node.data if node.op == "scale" else mask << _dropped(node)
             self._read(node.args[0], cycle, moved)
             return
-        for arg, copied in self._copied(node):
-            self._read(arg, cycle, mask & copied)
-            mask &= ~copied
-        self._reads[node][cycle] |= mask
+        copied = mask & self._copied(node)
+        for arg in node.args if copied else ():
+            self._read(arg, cycle, copied)
+        self._reads[node][cycle] |= mask & ~copied
 
     def amounts(self) -> Iterator[tuple[str, float]]:
         """From the result backwards, so that each step knows which of its bits are read."""
@@ -128,7 +131,7 @@ class _Mapping:
         for node in reversed(netlist.nodes):
             if not (used := _union(self._reads[node].values())):
                 continue
-            packed, copied = self._packed(node), _union(mask for _, mask in self._copied(node))
+            packed, copied = self._packed(node), self._copied(node)
             for arg, mask in zip(node.args, _needs(node, used), strict=True):
                 self._read(arg, netlist.start(node) - packed, mask & ~copied)
             if self._in_dsp(node):
@@ -152,7 +155,7 @@ class _Mapping:
                 lengths[late - early] += 1
         for length, count in lengths.items():
             luts, ffs = shift_register(self._fabric, length)
-            yield from (("srl", count * int(luts)), ("ff", count * int(ffs)))
+            yield from (("plain", count * int(luts)), ("ff", count * int(ffs)))
 
     def _gate(self, inputs: int) -> int:
         """LUTs for a function that splits into a tree."""
@@ -168,20 +171,22 @@ class _Mapping:
             if op == "table":
                 yield "table", columns * ceil_div(len(entries), 1 << f.lut_inputs)
             else:
-                yield "turn", columns * self._gate(len(entries))
+                yield "plain", columns * self._gate(len(entries))
         elif op in ("add", "subtract"):
-            yield "add", self._adder(node, top)
+            yield "plain", self._adder(node, top)
             if op == "subtract" and f.lut_inputs == 4:
                 yield "invert", (self._ones[node.args[1]] & _below(node.args[1].bits)).bit_count()
         elif op == "multiply":
-            yield "add", node.args[0].bits * node.args[1].bits * f.logic
+            yield "plain", node.args[0].bits * node.args[1].bits * f.logic
         elif op == "absolute":
-            yield from (("add", top), ("choose", used.bit_count()))
+            yield "plain", top + used.bit_count()
         elif op == "accumulate":
-            yield from (("accumulate", f.gated_add * top), ("ff", top))
+            yield from (("plain", f.gated_add * top), ("ff", top))
         elif op == "in_turn":
-            turns = [sum(mask >> bit & 1 for mask in masks) for bit in range(top)]
-            yield "turn", sum(self._gate(2 * count) for count in turns if count > 1)
+            # A lone turn is its register's reset, unless another step shares the gate.
+            shared = any(self._turns[turn] > 1 for turn in self._turns_of(node))
+            counts = [sum(mask >> bit & 1 for mask in masks) for bit in range(top)]
+            yield "plain", sum(self._gate(2 * n) for n in counts if n > 1 - shared)
         elif op in ("left_shift", "right_shift"):
             yield "shift", _shifter(node, top) * f.mux
         elif op == "equal":
@@ -189,19 +194,18 @@ class _Mapping:
         elif _tests_top_bits(node):
             yield "limit", self._gate(widest + 1 - node.data.bit_length())
         elif op == "below" or (op in ("minimum", "maximum") and len(varying) == 1):
-            yield "limit", widest / 2 * f.gated_add
+            yield "limit", widest / 3 * f.gated_add
         elif not _has_constant(node):  # a constant is only a register's set or reset
-            yield "choose", (used & masks[-1] & masks[-2]).bit_count()
+            yield "plain", (used & masks[-1] & masks[-2]).bit_count()
             if op in ("minimum", "maximum") and frozenset(varying) not in self._compared:
                 self._compared.add(frozenset(varying))
-                yield "compare", widest / 2 * f.gated_add
+                yield "compare", widest
 
     def _adder(self, node: Node, top: int) -> int:
-        a, b = (self._ones[arg] for arg in node.args)
-        active = b if node.op == "subtract" else a & b
-        if self._fabric.lut_inputs == 6:  # AMD's carry chain needs no LUT to pass a bit on
-            return (active & _below(min(top, max(arg.bits for arg in node.args)))).bit_count()
-        return ((active | -active) & _below(top)).bit_count()
+        if self._fabric.lut_inputs == 4:
+            return (~self._carryless(node) & _below(top)).bit_count()
+        # AMD's carry chain needs no LUT to pass a bit on, and copies of the signs share one.
+        return (self._summed(node) & _below(min(top, max(a.bits for a in node.args)))).bit_count()
 
 
 def _has_constant(node: Node) -> bool:
