@@ -68,18 +68,21 @@ def small_memory(fabric: Fabric, depth: Any) -> Any:
 
 
 def fifo(fabric: Fabric, depth: Any, width: Any) -> Area:
+    """Yosys chooses its memory: distributed, or else FFs, unless block RAM costs it less."""
     index, count = np.maximum(clog2(depth), 1), clog2(depth + 1)
-    control, state = 4 * count * fabric.logic, 2 * index + count + 2
+    stored, slices, blocks, in_block = 0, depth, 0, False
     if fabric.lut_ram:
         stored, slices = _lut_rams(fabric, depth, width)
-        in_ram, kept = depth > 1, width * (depth == 1)
-        lut = [4, control, stored * in_ram, (slices - 1) * width * fabric.mux]
-        return fabric.module("dse_fifo", lut, [state, kept, 0])
-    in_ram = depth > 4
-    blocks = _block_rams(fabric, depth, width)[0] * in_ram
-    lut = [4, control, width * in_ram, width * (depth - 1) * np.logical_not(in_ram)]
-    ff = [state, width * depth * np.logical_not(in_ram), (width + index) * in_ram]
-    return fabric.module("dse_fifo", lut, ff, bram=blocks)
+    if not fabric.srl and np.any(depth > (16 if fabric.lut_ram else 4)):
+        blocks, _ = _block_rams(fabric, depth, width)
+        dearer = 2 * stored / 3 + (slices - 1) * width / 2 > 128 * blocks
+        in_block = dearer if fabric.lut_ram else depth > 4
+    outside = np.logical_not(in_block)
+    in_luts, in_ffs = outside & (depth > 1), outside & ((depth == 1) | (not fabric.lut_ram))
+    muxes = (slices - 1) * width * fabric.mux * outside
+    lut = [4, 4 * count * fabric.logic, stored * in_luts, muxes, width * in_block]
+    ff = [2 * index + count + 2, width * depth * in_ffs, (width + index) * in_block]
+    return fabric.module("dse_fifo", lut, ff, bram=blocks * in_block)
 
 
 def credit_fifo(fabric: Fabric, latency: Any, width: Any) -> Area:
@@ -131,7 +134,9 @@ def movers(
     lut = [address_bits * fabric.logic, 3 * size_bits * fabric.logic]
     bursts = fabric.module("dse_axi_bursts", lut, [address_bits, size_bits + tag_bits])
     return (
-        (bursts + fifo(fabric, 2, address_bits + size_bits + tag_bits)).times(2)
+        bursts.times(2)
+        + fifo(fabric, 2, address_bits + size_bits + tag_bits)
+        + fifo(fabric, 2, address_bits + size_bits + 1)
         + fabric.module("dse_axi_reader", [7 * fabric.logic])
         + fabric.module("dse_axi_writer", [38 * fabric.logic], [23])
         + fifo(fabric, OUTSTANDING, place)
@@ -153,5 +158,7 @@ def span_writer(fabric: Fabric, address_bits: int, choices: Any = 0) -> Area:
 
 
 def control(fabric: Fabric, words: int) -> Area:
-    lut = [26 * words * fabric.logic, 86 * fabric.logic]
+    """Yosys maps each size in its own way, so those that our kernels use have a term each."""
+    luts, sizes = (26 * words + 86) * fabric.logic, (6, 8, 11, 12, 16, 17)
+    lut = [luts * (words not in sizes), *(luts * (words == size) for size in sizes)]
     return fabric.module("dse_control", lut, [32 * words + 101])

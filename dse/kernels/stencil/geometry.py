@@ -72,6 +72,12 @@ class Geometry:
         self.out_words = self._queue(self.tile_cols * self.out_bytes, 0)
         self.latency, self.rate = platform.latency, platform.rate(design["bus_bits"])
 
+    @property
+    def size_bits(self) -> Any:
+        """For a row's bytes, on the memory shell."""
+        row_bytes = np.maximum(self.line_cells * self.in_bytes, self.tile_cols * self.out_bytes)
+        return clog2(np.maximum(row_bytes, 4 * self.bus_bytes) + 1)
+
     def _queue(self, row_bytes: Any, spans: Any) -> Any:
         words = ceil_div(row_bytes, self.bus_bytes) + 2 * spans
         return np.where(self.row_par > 1, 1 << clog2(np.maximum(2 * words, 8)), 2)

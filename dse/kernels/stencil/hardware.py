@@ -134,12 +134,11 @@ def _package(g: Geometry, rule: Netlist, device: Fpga) -> dict[str, Any]:
         ]
         memory = "ENDS_MEMORY", small_memory(fabric, g.replay_blocks * g.block_rows)
     else:
-        row_bytes = max(g.line_cells * g.in_bytes, g.tile_cols * g.out_bytes, 4 * g.bus_bytes)
         numbers += [
             ("ADDR_BITS", device.address_bits, ""),
             ("BUS_BYTES", g.bus_bytes, ""),
             ("OUTSTANDING", shared.OUTSTANDING, "read bursts in flight"),
-            ("SIZE_BITS", int(row_bytes).bit_length(), "for a row's bytes"),
+            ("SIZE_BITS", g.size_bits, "for a row's bytes"),
             ("INDEX_BITS", int(g.plane_pitch * g.z.extent).bit_length(), "for a cell's number"),
             ("ROW_PITCH", g.row_pitch * (first < 2), "in cells"),
             ("PLANE_PITCH", g.plane_pitch * (first < 1), ""),

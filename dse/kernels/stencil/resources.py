@@ -188,8 +188,7 @@ def _ports(f: Fabric, g: Geometry) -> Area:
 
 def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
     coord, lossy = g.coord_bits, sum(axis.loss > 0 for axis in g.recipe.axes)
-    row_bytes = np.maximum(g.line_cells * g.in_bytes, g.tile_cols * g.out_bytes)
-    size_bits = clog2(np.maximum(row_bytes, 4 * g.bus_bytes) + 1)
+    size_bits = g.size_bits
     lut = [2 * address_bits, 115 * f.logic, (1 + lossy) * coord]
     return (
         area.control(f, _ARGUMENT_WORDS)
