@@ -107,6 +107,13 @@ class Geometry:
         self.out_stride = round_up(width * self.out_bytes, self.bus_bytes)
 
     @property
+    def size_bits(self) -> Any:
+        """Holds any count of rows or of a row's bytes, and what they are compared with."""
+        row = max(self.workload.tokens, self.workload.head_dim, 64)
+        row_bytes = 8 * np.maximum(np.maximum(self.cols, self.softmax.lanes), row)
+        return clog2(np.maximum(row_bytes, 2 * self.rows) + 1)
+
+    @property
     def units(self) -> Units:
         """Of one design."""
         return self.softmax.units

@@ -9,6 +9,7 @@ from dse.kernels.attention.geometry import Geometry, scaler
 from dse.kernels.gemm import resources as gemm
 from dse.kernels.gemm.geometry import Core
 from dse.kernels.shared import area
+from dse.kernels.shared.arithmetic import clog2
 from dse.kernels.shared.fabric import FABRICS, Area, Fabric
 from dse.kernels.softmax import resources as softmax
 from dse.kernels.softmax.units import Units
@@ -16,40 +17,61 @@ from dse.kernels.softmax.units import Units
 _ARGUMENT_WORDS = 11
 
 
-def _scaler_cost(units: Units, score_bits: int) -> list[float]:
-    return softmax.flat(scaler(units, score_bits).cost)
+def _scale(units: Units, score_bits: int) -> Area:
+    return scaler(units, score_bits).cost
 
 
-def _product(fabric: Fabric, core: Core, a_in_bytes: Any, b_in_bytes: Any) -> Area:
-    drain = area.credit_fifo(fabric, 2, core.cols * core.c_bits + 10) + Area(
-        130 * fabric.logic, 110
+def _tile_axis(f: Fabric, size: Any) -> Area:
+    return f.module("dse_tile_axis", [4 * size * f.logic], [2 * size + 2])
+
+
+def _product(f: Fabric, g: Geometry, core: Core, a_in_bytes: Any) -> Area:
+    size, address = g.size_bits, clog2(core.c_depth)
+    lut = [5 * size * f.logic, 2 * address * f.logic]
+    return (
+        f.module("attention_product", lut, [2 * size + 3, 2 * address])
+        + _tile_axis(f, size).times(2)
+        + area.delays(f, 1, 2, size + 1)
+        + area.credit_fifo(f, 2, core.cols * core.c_bits + size + 1)
+        + gemm.core(f, core, a_in_bytes, g.bus_bytes, size)
     )
-    return gemm.core(fabric, core, a_in_bytes, b_in_bytes) + drain
+
+
+def _head(f: Fabric, g: Geometry) -> Area:
+    lanes, size, context = g.softmax.lanes, g.size_bits, g.workload.context
+    beat = lanes * (g.score_bits + 1)
+    total = (
+        f.module("attention_head", [2 * size * context * f.logic], [beat + (size + 1) * context])
+        + area.gearbox(f, g.cols, lanes, 1, g.score_bits)
+        + area.fifo(f, 2, beat + 1)
+        + g.softmax.arithmetics.area(_scale, g.design, "score_bits").times(lanes)
+        + softmax.core(f, g.softmax)
+        + _product(f, g, g.scores, g.bus_bytes)
+    )
+    if context:
+        total += _tile_axis(f, size) + _product(f, g, g.context, lanes * g.p_bytes)
+    return total
+
+
+def _blocks(f: Fabric, g: Geometry, address_bits: int) -> Area:
+    """attention_blocks, and the dse_rows that it feeds."""
+    lut = [3 * address_bits * f.logic, 60 * f.logic]
+    own = f.module("attention_blocks", lut, [3 * address_bits + 23])
+    return own + _tile_axis(f, g.size_bits) + area.rows(f, address_bits)
 
 
 def estimate(g: Geometry, device: Fpga) -> Area:
-    fabric, lanes, address_bits = FABRICS[device.family], g.softmax.lanes, device.address_bits
-    [scale] = softmax.areas(g.softmax.arithmetics.table(_scaler_cost, g.design, "score_bits"))
-    arrays = _product(fabric, g.scores, g.bus_bytes, g.bus_bytes)
-    arrays += area.gearbox(fabric, g.cols, lanes, 1, g.score_bits)
-    beat = lanes * g.p_bytes
-    if g.workload.context:
-        arrays += _product(fabric, g.context, beat, g.bus_bytes) + Area(50 * fabric.logic, 35)
-        beat = g.cols * g.out_bytes
-    unit = (
-        area.fifo(fabric, 2, lanes * (g.score_bits + 1) + 1)
-        + (scale + Area(ff=g.score_bits + 1)).times(lanes)
-        + softmax.core(fabric, g.softmax)
-    )
+    f, address_bits, buffers = FABRICS[device.family], device.address_bits, 3 * g.head_par
+    beat = g.out_bytes * (g.cols if g.workload.context else g.softmax.lanes)
+    checks = [40 * f.logic, (64 - address_bits) * f.logic]
+    loading = [3 * address_bits * f.logic, 30 * f.logic, 3 * buffers * f.logic]
     shell = (
-        area.control(fabric, _ARGUMENT_WORDS)
-        + Area(
-            (9 * address_bits + 200) * fabric.logic, 8 * address_bits + 90
-        )  # the order of blocks
-        + area.rows(fabric, address_bits).times(2)
-        + area.span_writer(fabric, address_bits)
-        + area.movers(fabric, address_bits, g.bus_bytes)
-        + area.gearbox(fabric, beat, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
-        + Area(8 * beat * (g.head_par - 1) * fabric.mux)
+        area.control(f, _ARGUMENT_WORDS)
+        + f.module("attention_engine", [*checks, 2 * buffers * f.logic], [3])
+        + f.module("attention_loader", loading, [2 * address_bits + buffers + 3])
+        + _blocks(f, g, address_bits).times(2)
+        + area.span_writer(f, address_bits, 8 * beat * (g.head_par - 1))
+        + area.movers(f, address_bits, g.bus_bytes, g.size_bits, buffers + 1)
+        + area.gearbox(f, beat, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
     )
-    return shell + (arrays + unit).times(g.head_par)
+    return shell + _head(f, g).times(g.head_par)

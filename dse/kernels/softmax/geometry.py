@@ -1,12 +1,13 @@
 """The sizes that follow from a design. The model, the simulation and the RTL all read them here."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from dse.kernels.shared.arithmetic import ceil_div, clog2, coded, tabulated
+from dse.kernels.shared.fabric import Area, tabulated_area
 from dse.kernels.softmax.arithmetic import Arithmetic
 from dse.kernels.softmax.core import MOST_ROWS
 from dse.kernels.softmax.units import Units
@@ -29,32 +30,36 @@ class Arithmetics:
 
     def table(self, figures: Callable[..., Any], designs: Mapping[str, Any], *more: str) -> Any:
         """Columns of `figures(units, *values of the other parameters)`, each worked out once."""
+        found = tabulated(partial(self._find, figures), *_keys(designs, more))
+        return np.moveaxis(np.asarray(found), -1, 0)
 
-        def find(*key: int) -> Any:
-            if (figures, key) not in self._found:
-                params: dict[str, Any] = dict(zip(ARITHMETIC, key, strict=False))
-                params |= {
-                    "exp": EXPS[params["exp"]],
-                    "normalize": NORMALIZERS[params["normalize"]],
-                }
-                whole = (figures, self.of(params), key[len(ARITHMETIC) :])
-                if whole not in self._found:
-                    self._found[whole] = np.array(figures(whole[1], *whole[2]))
-                self._found[figures, key] = self._found[whole]
-            return self._found[figures, key]
+    def area(self, cost: Callable[..., Area], designs: Mapping[str, Any], *more: str) -> Area:
+        """As `table`."""
+        return tabulated_area(partial(self._find, cost), *_keys(designs, more))
 
-        words = {
-            "exp": coded(designs["exp"], EXPS),
-            "normalize": coded(designs["normalize"], NORMALIZERS),
-        }
-        columns = (words.get(name, designs[name]) for name in (*ARITHMETIC, *more))
-        return np.moveaxis(tabulated(find, *columns), -1, 0)
+    def _find(self, figures: Callable[..., Any], *key: int) -> Any:
+        if (figures, key) not in self._found:
+            params: dict[str, Any] = dict(zip(ARITHMETIC, key, strict=False))
+            params |= {"exp": EXPS[params["exp"]], "normalize": NORMALIZERS[params["normalize"]]}
+            whole = (figures, self.of(params), key[len(ARITHMETIC) :])
+            if whole not in self._found:
+                self._found[whole] = figures(whole[1], *whole[2])
+            self._found[figures, key] = self._found[whole]
+        return self._found[figures, key]
+
+
+def _keys(designs: Mapping[str, Any], more: tuple[str, ...]) -> list[Any]:
+    words = {
+        "exp": coded(designs["exp"], EXPS),
+        "normalize": coded(designs["normalize"], NORMALIZERS),
+    }
+    return [words.get(name, designs[name]) for name in (*ARITHMETIC, *more)]
 
 
 def _sizes(units: Units) -> list[int]:
     a, pipelines = units.arithmetic, (units.weight, units.inverse, units.probability)
     bits = [kind.bits for kind in (a.power, a.weight, a.total, a.inverse)]
-    return [*bits, a.signed, *(unit.latency for unit in pipelines)]
+    return [*bits, a.power_frac, a.signed, *(unit.latency for unit in pipelines)]
 
 
 class Core:
@@ -72,10 +77,9 @@ class Core:
         self.two_buffers = design["normalize"] == "max"
         self.online = design["normalize"] == "online"
         sizes = arithmetics.table(_sizes, design)
-        self.power_bits, self.weight_bits, self.total_bits, self.inverse_bits, self.signed = sizes[
-            :5
-        ]
-        self.weight_latency, self.inverse_latency, self.probability_latency = sizes[5:]
+        self.power_bits, self.weight_bits, self.total_bits, self.inverse_bits = sizes[:4]
+        self.power_frac, self.signed = sizes[4:6]
+        self.weight_latency, self.inverse_latency, self.probability_latency = sizes[6:]
         self.beats = ceil_div(arithmetics.length, self.lanes)
 
         # From when a row's last beat is let into each buffer until the row can leave it, less one.
