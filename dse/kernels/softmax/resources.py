@@ -59,8 +59,8 @@ def _peak(f: Fabric, g: Core) -> Area:
 
 def _sum(f: Fabric, g: Core) -> Area:
     sums = g.partial_sums
-    bits = sums * g.total_bits
-    lut = [bits * f.gated_add, bits * (sums > 1), g.online * bits * clog2(g.total_bits) * f.mux]
+    bits, shifts = sums * g.total_bits, g.online * clog2(g.total_bits + 1)
+    lut = [bits * f.gated_add, bits * (sums > 1), bits * shifts * f.mux]
     return (
         f.module("softmax_sum", lut, [bits + sums * (sums > 1) + 1])
         + _tree(f, g.lanes, g.weight_bits)
