@@ -22,7 +22,7 @@ _RTL = Path(__file__).parent / "rtl"
 _SHARED = f"fifo ram delay widen credit_fifo {shared.MOVERS} span_writer rows tile_axis"
 _SIZES = (
     "rows cols head_par qk_bits v_bits score_bits qk_bytes v_bytes p_bytes out_bytes bus_bytes "
-    "q_stride k_stride v_stride out_stride"
+    "q_stride k_stride v_stride out_stride size_bits"
 )
 _ARRAYS = {"q": "Q", "k": "K, transposed", "v": "V, if it is used", "y": "the output"}
 _USAGE = """\
@@ -52,11 +52,9 @@ def shift(g: Geometry, inputs: Inputs) -> int:
 
 def hardware(g: Geometry, device: Fpga, inputs: Inputs) -> Hardware:
     w, a, found = g.workload, g.units.arithmetic, scales(g, inputs)
-    longest = max(8 * w.tokens, 8 * w.head_dim, 8 * g.cols, 8 * g.softmax.lanes, 2 * g.rows, 512)
     sizes: dict[str, Any] = {name: getattr(g, name) for name in _SIZES.split()}
     sizes |= {"tokens": w.tokens, "head_dim": w.head_dim, "context": w.context}
     sizes |= {"addr_bits": device.address_bits, "outstanding": shared.OUTSTANDING}
-    sizes["size_bits"] = longest.bit_length()
     for prefix, core in (("s", g.scores), ("c", g.context)):
         sizes |= {f"{prefix}_{name}": value for name, value in core.parameters().items()}
     doc = "This design's sizes. S_ marks the core for the scores, and C_ that for the context."

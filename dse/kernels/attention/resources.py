@@ -21,16 +21,12 @@ def _scale(units: Units, score_bits: int) -> Area:
     return scaler(units, score_bits).cost
 
 
-def _tile_axis(f: Fabric, size: Any) -> Area:
-    return f.module("dse_tile_axis", [4 * size * f.logic], [2 * size + 2])
-
-
 def _product(f: Fabric, g: Geometry, core: Core, a_in_bytes: Any) -> Area:
     size, address = g.size_bits, clog2(core.c_depth)
     lut = [5 * size * f.logic, 2 * address * f.logic]
     return (
         f.module("attention_product", lut, [2 * size + 3, 2 * address])
-        + _tile_axis(f, size).times(2)
+        + area.tile_axis(f, size, size).times(2)
         + area.delays(f, 1, 2, size + 1)
         + area.credit_fifo(f, 2, core.cols * core.c_bits + size + 1)
         + gemm.core(f, core, a_in_bytes, g.bus_bytes, size)
@@ -49,15 +45,16 @@ def _head(f: Fabric, g: Geometry) -> Area:
         + _product(f, g, g.scores, g.bus_bytes)
     )
     if context:
-        total += _tile_axis(f, size) + _product(f, g, g.context, lanes * g.p_bytes)
+        total += area.tile_axis(f, size, size) + _product(f, g, g.context, lanes * g.p_bytes)
     return total
 
 
-def _blocks(f: Fabric, g: Geometry, address_bits: int) -> Area:
+def _blocks(f: Fabric, g: Geometry, address_bits: int, tag_bits: Any) -> Area:
     """attention_blocks, and the dse_rows that it feeds."""
     lut = [3 * address_bits * f.logic, 60 * f.logic]
     own = f.module("attention_blocks", lut, [3 * address_bits + 23])
-    return own + _tile_axis(f, g.size_bits) + area.rows(f, address_bits)
+    size = g.size_bits
+    return own + area.tile_axis(f, size, size) + area.rows(f, address_bits, size, tag_bits)
 
 
 def estimate(g: Geometry, device: Fpga) -> Area:
@@ -69,8 +66,9 @@ def estimate(g: Geometry, device: Fpga) -> Area:
         area.control(f, _ARGUMENT_WORDS)
         + f.module("attention_engine", [*checks, 2 * buffers * f.logic], [3])
         + f.module("attention_loader", loading, [2 * address_bits + buffers + 3])
-        + _blocks(f, g, address_bits).times(2)
-        + area.span_writer(f, address_bits, 8 * beat * (g.head_par - 1))
+        + _blocks(f, g, address_bits, buffers + 3)
+        + _blocks(f, g, address_bits, np.maximum(clog2(g.head_par), 1) + 1)
+        + area.span_writer(f, address_bits, g.size_bits, g.head_par, beat)
         + area.movers(f, address_bits, g.bus_bytes, g.size_bits, buffers + 1)
         + area.gearbox(f, beat, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
     )

@@ -1,5 +1,6 @@
 """The `model` fidelity's resources, module by module."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from dse.core.devices import Fpga
 from dse.kernels.gemm.geometry import STORE_QUEUE, Core, Geometry
 from dse.kernels.shared import area
 from dse.kernels.shared.arithmetic import ceil_div, clog2
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric, tabulated_area
 
 _ARGUMENT_WORDS = 12
 _LOW_BITS = 17  # of gemm_requantize
@@ -47,12 +48,15 @@ def _pack(f: Fabric, g: Core, pairs: Any) -> Area:
     return f.module("gemm_pack", [(g.pack - 1) * g.b_bits * pairs])
 
 
+def _bank_skew(f: Fabric, rows: int, group: int, bits: int) -> Area:
+    firsts = range(group, rows, group)
+    return sum((area.delays(f, min(group, rows - first), first, bits) for first in firsts), Area())
+
+
 def _transposer(f: Fabric, g: Core) -> Area:
     lut = [(g.group - 1) * g.a_bits * g.rows, 3 * g.rows * f.logic]
     own = f.module("gemm_transpose", lut, [(g.group * g.a_bits + 2) * g.rows])
-    full = g.banks - 1
-    mean = g.group * full * (g.rows - g.group * g.banks / 2) / np.maximum(g.rows - g.group, 1)
-    return own + area.delays(f, np.maximum(g.rows - g.group, 0), mean, g.a_bits)
+    return own + tabulated_area(partial(_bank_skew, f), g.rows, g.group, g.a_bits)
 
 
 def _address_bits(g: Core) -> Any:
@@ -174,7 +178,8 @@ def estimate(g: Geometry, device: Fpga) -> Area:
         + f.module("gemm_engine", [110 * f.logic, 50 * staged * f.logic], [2 * size + 5])
         + f.module("gemm_loader", [(address_bits + 25) * f.logic, address_bits * staged], [4])
         + f.module("gemm_storer", [5 * size * f.logic], [size + 16 + 5 * staged])
-        + f.module("dse_tile_axis", [190 * f.logic], [3 * size + 70])
+        + area.tile_axis(f, 16, size)
+        + area.tile_axis(f, 24, size).times(2)
         + area.tile_rows(f, address_bits, g.bus_bytes, size).times(3 + staged)
         + area.movers(f, address_bits, g.bus_bytes, size, 3)
         + area.fifo(f, g.buffers, 3 * size + 7)

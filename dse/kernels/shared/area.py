@@ -74,8 +74,9 @@ def fifo(fabric: Fabric, depth: Any, width: Any) -> Area:
         in_ram, kept = depth > 1, width * (depth == 1)
         lut = [4, control, stored * in_ram, (slices - 1) * width * fabric.mux]
         return fabric.module("dse_fifo", lut, [state, kept, 0])
-    in_ram = depth > 4
-    blocks = _block_rams(fabric, depth, width)[0] * in_ram
+    blocks = _block_rams(fabric, depth, width)[0]
+    in_ram = depth * width > blocks * fabric.block_rams[0].cost
+    blocks = blocks * in_ram
     lut = [4, control, width * in_ram, width * (depth - 1) * np.logical_not(in_ram)]
     ff = [state, width * depth * np.logical_not(in_ram), (width + index) * in_ram]
     return fabric.module("dse_fifo", lut, ff, bram=blocks)
@@ -139,16 +140,23 @@ def movers(
     )
 
 
-def rows(fabric: Fabric, address_bits: int) -> Area:
-    lut = [1.5 * address_bits * fabric.logic, 30 * fabric.logic]
-    return fabric.module("dse_rows", lut, [address_bits, 30])
+def tile_axis(fabric: Fabric, extent_bits: Any, size_bits: Any) -> Area:
+    lut = [3 * extent_bits * fabric.logic, size_bits * fabric.logic]
+    return fabric.module("dse_tile_axis", lut, [extent_bits + size_bits + 2])
 
 
-def span_writer(fabric: Fabric, address_bits: int, choices: Any = 0) -> Area:
-    """Without the dse_axi_writer in it. `choices` counts the 2:1 multiplexers for its sources."""
-    lut = [25 * fabric.logic, choices * fabric.mux]
-    own = fabric.module("dse_span_writer", lut, [address_bits + 16])
-    return own + fifo(fabric, 2, address_bits + 14)
+def rows(fabric: Fabric, address_bits: int, count_bits: Any, tag_bits: Any) -> Area:
+    lut = [address_bits * fabric.logic, 2 * count_bits * fabric.logic, 24 * fabric.logic]
+    return fabric.module("dse_rows", lut, [address_bits + count_bits + tag_bits + 2])
+
+
+def span_writer(
+    fabric: Fabric, address_bits: int, size_bits: Any, sources: Any = 1, in_bytes: Any = 0
+) -> Area:
+    """Without the dse_axi_writer in it."""
+    span = address_bits + size_bits + np.maximum(clog2(sources), 1) + 1
+    lut = [2 * size_bits * fabric.logic, (sources - 1) * (8 * in_bytes + 2) * fabric.mux]
+    return fabric.module("dse_span_writer", lut, [span + 2]) + fifo(fabric, 2, span)
 
 
 def control(fabric: Fabric, words: int) -> Area:

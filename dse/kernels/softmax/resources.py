@@ -128,8 +128,8 @@ def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
     return (
         area.control(f, _ARGUMENT_WORDS)
         + f.module("softmax_engine", [*checks, 8 * beat], [3])
-        + area.rows(f, address_bits).times(2)
-        + area.span_writer(f, address_bits)
+        + area.rows(f, address_bits, 24, 1).times(2)
+        + area.span_writer(f, address_bits, _SIZE_BITS)
         + area.movers(f, address_bits, g.bus_bytes, _SIZE_BITS, 1)
         + area.gearbox(f, g.bus_bytes, beat, g.in_bytes)
         + area.gearbox(f, g.core.lanes * g.out_bytes, g.bus_bytes, g.out_bytes)

@@ -197,7 +197,7 @@ def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
         + f.module("stencil_passes", lut, [2 * address_bits + 6 * coord + 38])
         + _spans(f, g, address_bits, size_bits, reads=True)
         + _spans(f, g, address_bits, size_bits, reads=False)
-        + area.span_writer(f, address_bits, (8 * g.bus_bytes + 2) * (g.row_par - 1))
+        + area.span_writer(f, address_bits, size_bits, g.row_par, g.bus_bytes)
         + area.movers(f, address_bits, g.bus_bytes, size_bits, np.maximum(clog2(g.row_par), 1) + 1)
         + area.gearbox(f, g.bus_bytes, g.bus_bytes, np.minimum(g.out_bytes, g.bus_bytes))
         + _ports(f, g).times(g.row_par)
