@@ -73,10 +73,10 @@ def fifo(fabric: Fabric, depth: Any, width: Any) -> Area:
     stored, slices, blocks, in_block = 0, depth, 0, False
     if fabric.lut_ram:
         stored, slices = _lut_rams(fabric, depth, width)
-    if not fabric.srl and np.any(depth > (16 if fabric.lut_ram else 4)):
+    if not fabric.srl and np.any(depth > (16 if fabric.lut_ram else 2)):
         blocks, _ = _block_rams(fabric, depth, width)
-        dearer = 2 * stored / 3 + (slices - 1) * width / 2 > 128 * blocks
-        in_block = dearer if fabric.lut_ram else depth > 4
+        cost = 2 * stored / 3 + (slices - 1) * width / 2 if fabric.lut_ram else depth * width
+        in_block = cost > blocks * fabric.block_rams[0].cost
     outside = np.logical_not(in_block)
     in_luts, in_ffs = outside & (depth > 1), outside & ((depth == 1) | (not fabric.lut_ram))
     muxes = (slices - 1) * width * fabric.mux * outside
@@ -145,16 +145,23 @@ def movers(
     )
 
 
-def rows(fabric: Fabric, address_bits: int) -> Area:
-    lut = [1.5 * address_bits * fabric.logic, 30 * fabric.logic]
-    return fabric.module("dse_rows", lut, [address_bits, 30])
+def tile_axis(fabric: Fabric, extent_bits: Any, size_bits: Any) -> Area:
+    lut = [3 * extent_bits * fabric.logic, size_bits * fabric.logic]
+    return fabric.module("dse_tile_axis", lut, [extent_bits + size_bits + 2])
 
 
-def span_writer(fabric: Fabric, address_bits: int, choices: Any = 0) -> Area:
-    """Without the dse_axi_writer in it. `choices` counts the 2:1 multiplexers for its sources."""
-    lut = [25 * fabric.logic, choices * fabric.mux]
-    own = fabric.module("dse_span_writer", lut, [address_bits + 16])
-    return own + fifo(fabric, 2, address_bits + 14)
+def rows(fabric: Fabric, address_bits: int, count_bits: Any, tag_bits: Any) -> Area:
+    lut = [address_bits * fabric.logic, 2 * count_bits * fabric.logic, 24 * fabric.logic]
+    return fabric.module("dse_rows", lut, [address_bits + count_bits + tag_bits + 2])
+
+
+def span_writer(
+    fabric: Fabric, address_bits: int, size_bits: Any, sources: Any = 1, in_bytes: Any = 0
+) -> Area:
+    """Without the dse_axi_writer in it."""
+    span = address_bits + size_bits + np.maximum(clog2(sources), 1) + 1
+    lut = [2 * size_bits * fabric.logic, (sources - 1) * (8 * in_bytes + 2) * fabric.mux]
+    return fabric.module("dse_span_writer", lut, [span + 2]) + fifo(fabric, 2, span)
 
 
 def control(fabric: Fabric, words: int) -> Area:
