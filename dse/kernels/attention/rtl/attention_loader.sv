@@ -70,7 +70,8 @@ module attention_loader #(
   always_comb begin
     stride = 24'(listed == Q ? attention::Q_STRIDE : attention::V_STRIDE);
     if (listed == K) stride = 24'(attention::K_STRIDE);
-    bytes_o = SIZE_BITS'(DIM * (listed == Q ? attention::QK_BYTES : attention::V_BYTES));
+    bytes_o = SIZE_BITS'(DIM * attention::V_BYTES);
+    if (listed == Q) bytes_o = SIZE_BITS'(DIM * attention::QK_BYTES);
     if (listed == K) bytes_o = tokens_i << $clog2(attention::QK_BYTES);
   end
 
