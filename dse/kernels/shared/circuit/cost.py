@@ -59,6 +59,7 @@ class _Mapping:
         for node in netlist.nodes:
             self._ones[node] = self._may_be_one(node) & (-1 if node.signed else _below(node.bits))
         self._reads: dict[Node, dict[int, int]] = defaultdict(lambda: defaultdict(int))  # by cycle
+        self._kept = netlist.kept_products()
         self._readers = Counter(arg for node in netlist.nodes for arg in node.args)
         self._turns = Counter(turn for node in netlist.nodes for turn in self._turns_of(node))
         self._compared: set[frozenset[Node]] = set()
@@ -92,7 +93,8 @@ class _Mapping:
                 self._in_dsp(arg) and stage[arg] == start and self._readers[arg] == 1
                 for arg in node.args
             )
-        return self._in_dsp(node) and self._fabric.dsp_product_register
+        held = self._fabric.dsp_product_register and node not in self._kept
+        return self._in_dsp(node) and held
 
     def _summed(self, node: Node) -> int:
         """The bits of a sum or a difference in which a carry can start."""

@@ -10,6 +10,7 @@ from dse.kernels.shared.arithmetic import ceil_div
 from dse.kernels.shared.circuit.graph import LEAVES, Builder, Node, ordered
 
 WIRES = ("scale", "shift", "low_bits", "narrow")
+_ICE40_MULTIPLIER = (16, 16)
 _CHEAP_DIGITS = 3  # a constant with no more than this many signed binary digits needs no DSP
 
 
@@ -25,6 +26,7 @@ class Netlist:
     nodes: list[Node]
     stage: dict[Node, int]  # cycles after the window in which each value is ready
     fold: int  # cycles that the window must be held for
+    multiplier: tuple[int, int]
 
     @property
     def latency(self) -> int:
@@ -33,6 +35,17 @@ class Netlist:
     def start(self, node: Node) -> int:
         """The cycle in which the node reads its arguments."""
         return self.stage[node] - _cycles(node, self.fold)
+
+    def kept_products(self) -> set[Node]:
+        """Those whose register must stay outside an iCE40's DSP: Yosys 0.71 loses a product if it
+        pulls a second register in after it."""
+        if self.multiplier != _ICE40_MULTIPLIER:
+            return set()
+        delayed = {node for node, cycles in self.delays().items() if cycles}
+        for node in reversed(self.nodes):
+            if node in delayed and self.stage[node] == self.start(node):
+                delayed.update(node.args)
+        return {node for node in delayed if node.op == "multiply"}
 
     def delays(self) -> dict[Node, int]:
         """For how many cycles each value must be carried along after it is ready."""
@@ -66,7 +79,9 @@ def netlist(root: Node, tap_par: int, multiplier: tuple[int, int]) -> Netlist:
             made = lowering.node("narrow", made, data=(node.low, node.high))
         done[node] = made
     nodes = ordered(done[root])
-    return Netlist(done[root], nodes, {n: lowering.stage.get(n, 0) for n in nodes}, lowering.fold)
+    return Netlist(
+        done[root], nodes, {n: lowering.stage.get(n, 0) for n in nodes}, lowering.fold, multiplier
+    )
 
 
 def signed_digits(number: int) -> list[tuple[int, int]]:

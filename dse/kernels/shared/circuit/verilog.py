@@ -68,6 +68,7 @@ def _type(node: Node) -> str:
 class _Writer:
     def __init__(self, netlist: Netlist) -> None:
         self._netlist, self._delays = netlist, netlist.delays()
+        self._kept = netlist.kept_products()
         self._names: dict[Node, str] = {}
         self._numbers = itertools.count(1)
         self.declarations: list[str] = []
@@ -102,7 +103,9 @@ class _Writer:
             name = f"{NAMES.get(node.op, node.op)}_{next(self._numbers)}"
         self._names[node], stage = name, self._netlist.stage[node]
         copies = [name, *(f"{name}_d{late + 1}" for late in range(self._delays[node]))]
-        for first in range(0, len(copies), 5):
+        if kept := node in self._kept:
+            self.declarations.append(f"(* keep *) {_type(node)} {name};")
+        for first in range(kept, len(copies), 5):
             self.declarations.append(f"{_type(node)} {', '.join(copies[first : first + 5])};")
         for late, (older, newer) in enumerate(itertools.pairwise(copies), start=1):
             self.stages[stage + late].append(f"{newer} <= {older};")
