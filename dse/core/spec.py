@@ -30,6 +30,9 @@ class Search(Section):
     trials: Count = 300
     seed: Annotated[Whole, Field(lt=2**32)] = 0
     timeout_s: Positive | None = None
+    trial_timeout_s: Positive | None = None
+    workers: Annotated[Count, Field(le=1024)] = 1
+    scheduler: str | None = None
     storage: str | None = None
 
 

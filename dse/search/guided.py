@@ -142,10 +142,8 @@ class GuidedSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        return self.propose(study) or {}
-
-    def after_trial(self, *_: Any, **__: Any) -> None:
-        self._proposal = None
+        proposal, self._proposal = self.propose(study), None
+        return proposal or {}
 
     def sample_independent(
         self,
