@@ -1,5 +1,6 @@
 """The guided sampler: it proposes from the model's front and from just behind it."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial, TrialState
 
-from dse.core.space import Params
+from dse.core.space import Columns, Params
 from dse.core.task import Task
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible, sample_points
@@ -22,10 +23,55 @@ _MAX_POOL = 50_000
 _NEAR_MISS = 0.05
 
 
-class GuidedSampler(BaseSampler):
+class Proposer(BaseSampler):
+    """A sampler that chooses whole designs, and can say that it has none to offer."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._proposal: Params | None = None
+
+    @abstractmethod
+    def _next(self, study: Study) -> Params | None: ...
+
+    def propose(self, study: Study) -> Params | None:
+        """The design that the next trial will take, or None when no promising one is left."""
+        self._proposal = self._proposal or self._next(study)
+        return self._proposal
+
+    def infer_relative_search_space(
+        self, study: Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        return distributions(self._task.space)
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        proposal, self._proposal = self.propose(study), None
+        return proposal or {}
+
+    def sample_independent(
+        self,
+        study: Study,
+        trial: FrozenTrial,
+        param_name: str,
+        param_distribution: BaseDistribution,
+    ) -> Any:
+        raise ValueError(f"the guided sampler has no value left to propose for {param_name}")
+
+
+def ends_and_knee(task: Task, front: Columns) -> list[int]:
+    costs = cost_rows(task, front)
+    if len(costs) == 0:
+        return []
+    signs = [sign for name, sign in task.objectives.items() if name in front]
+    best = [pareto.best_in(costs, objective) for objective in range(len(signs))]
+    return [pareto.knee(costs, signs), *best, *np.argmax(costs, axis=0).tolist()]
+
+
+class GuidedSampler(Proposer):
     def __init__(self, task: Task, screening: Screening) -> None:
-        self._task, space = task, task.space
-        front = screening.points
+        super().__init__(task)
+        space, front = task.space, screening.points
         pool = front if len(front) else nearest(task, sample_points(task))[None]
         wanted = min(_POOL_PER_TRIAL * task.search.trials, _MAX_POOL, space.size)
         pool = space.neighbours(pool)
@@ -56,16 +102,7 @@ class GuidedSampler(BaseSampler):
         self._untried = np.ones(len(self._points), bool)
         self._seen: set[int] = set()
         self._feasible_costs = np.empty((0, len(task.objectives)))
-        self._landmarks = self._ends_and_knee(len(front))
-        self._proposal: Params | None = None
-
-    def _ends_and_knee(self, count: int) -> list[int]:
-        if count == 0:
-            return []
-        costs = cost_rows(self._task, self._model)[:count]
-        signs = [sign for name, sign in self._task.objectives.items() if name in self._model]
-        best = [pareto.best_in(costs, objective) for objective in range(len(signs))]
-        return [pareto.knee(costs, signs), *best, *np.argmax(costs, axis=0).tolist()]
+        self._landmarks = ends_and_knee(task, {n: c[: len(front)] for n, c in self._model.items()})
 
     def _learn(self, study: Study) -> None:
         """Takes in new trials. Each corrects the model most for the designs nearest to it."""
@@ -126,30 +163,7 @@ class GuidedSampler(BaseSampler):
         extends, gap = lead.min(axis=1) > 0, distance.min(axis=1)
         return np.argmax(gap * extends) if extends.any() else np.argmin(gap)
 
-    def propose(self, study: Study) -> Params | None:
-        """The next design to try, or None when no promising one is left."""
-        if self._proposal is None:
-            self._learn(study)
-            if (row := self._next_row()) is not None:
-                self._proposal = self._task.space.params(self._points[row])
-        return self._proposal
-
-    def infer_relative_search_space(
-        self, study: Study, trial: FrozenTrial
-    ) -> dict[str, BaseDistribution]:
-        return distributions(self._task.space)
-
-    def sample_relative(
-        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
-    ) -> dict[str, Any]:
-        proposal, self._proposal = self.propose(study), None
-        return proposal or {}
-
-    def sample_independent(
-        self,
-        study: Study,
-        trial: FrozenTrial,
-        param_name: str,
-        param_distribution: BaseDistribution,
-    ) -> Any:
-        raise ValueError(f"the guided sampler has no value left to propose for {param_name}")
+    def _next(self, study: Study) -> Params | None:
+        self._learn(study)
+        row = self._next_row()
+        return None if row is None else self._task.space.params(self._points[row])
