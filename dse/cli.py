@@ -83,7 +83,9 @@ def run(
 def evaluate(
     spec: Path,
     settings: Settings = None,
-    fidelity: Annotated[str, Option(help="model, sim, rtl or synth.")] = "model",
+    fidelity: Annotated[
+        str | None, Option(help="model (the default), sim, rtl, synth or measured.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Evaluate one design."""
@@ -111,6 +113,7 @@ def export(
     It is the pick of a result, or of a spec's search, changed by any --set. A spec with --set and
     no --pick is not searched: the other parameters take their defaults, as in `dse eval`.
     """
+    from dse.core.space import spelled
     from dse.ui.terminal import progress_display
 
     params = _params(settings)
@@ -121,10 +124,12 @@ def export(
     if not result and (pick or not params):
         with progress_display() as progress:
             result = problem.search(progress=progress)
-    picked = result.pick(pick).params if result else {}
-    design = problem.design(**picked | {name.lower(): value for name, value in params.items()})
+    design = result.pick(pick) if result else problem.design(**params)
+    if result and params:
+        changed = {spelled(name, design.params): value for name, value in params.items()}
+        design = problem.design(**design.params | changed)
     print(f"{design}\nwritten to {design.export(out, target, force=force)}")
-    for miss in design.misses("sim" if "sim" in problem.task.kernel.fidelities else "model"):
+    for miss in problem.task.misses(design.exported_metrics()):
         print(f"It misses {miss}")
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from dse.core.devices import Fpga, devices
+from dse.core.kernel import ExternalKernel
 from dse.core.spec import FORMAT
 from dse.kernels import find_kernel, kernel_names
 
@@ -26,6 +27,8 @@ _MEMORY = "# memory: {{latency: {0.latency}, gb_per_s: {0.gb_per_s:g}}}   # like
 def starter(kernel: str) -> str:
     """A commented spec to begin from."""
     found = find_kernel(kernel)
+    if issubclass(found, ExternalKernel):
+        return f"# {found.summary}.\nformat: {FORMAT}\nkernel: {found.name}\n{found.starter}"
     device = devices()[found.starter_device]
     return _STARTER.format(
         device=device,
@@ -46,6 +49,8 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         "Kernels": [{"kernel": k.name, "what it is": k.summary} for k in kernels]
     }
     for kernel in kernels:
+        if issubclass(kernel, ExternalKernel):  # its spec names them
+            continue
         tables[f"Parameters of {kernel.name}"] = [
             {"parameter": p.name, "values": p.legal, "meaning": p.doc} for p in kernel.parameters
         ]

@@ -1,6 +1,7 @@
 """One design."""
 
 import itertools
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,12 @@ import numpy as np
 from dse.api import display
 from dse.api.tables import labelled, layered, model_table
 from dse.core import yaml_file
-from dse.core.errors import SpecError, choose
+from dse.core.errors import Infeasible, SpecError, choose
 from dse.core.files import write_whole
 from dse.core.kernel import Run, SimulatedKernel, View, timeline_frame
 from dse.core.metrics import FIDELITIES, Metrics
 from dse.core.schema import whole_number
-from dse.core.space import Params
+from dse.core.space import Params, as_column
 from dse.core.task import Task
 from dse.search.evaluate import evaluate, judged
 
@@ -41,10 +42,14 @@ class Design:
     @property
     def feasible(self) -> bool:
         """Whether, by the model, it fits the device and meets the constraints."""
-        return bool(self.evaluate()["feasible"])
+        known = self.metrics if self.task.external else self.evaluate()
+        return bool(known.get("feasible", True))
 
-    def evaluate(self, fidelity: str = "model") -> Metrics:
-        """Its metrics, each from the highest fidelity up to this one that yields it."""
+    def evaluate(self, fidelity: str | None = None) -> Metrics:
+        """Its metrics, each from the highest fidelity up to this one that yields it.
+
+        By default that is `model` or, if there is none, `measured`.
+        """
         fidelity = self.task.fidelity(fidelity)
         if fidelity not in self._metrics:
             self._metrics[fidelity] = evaluate(self.task, self._params, fidelity)
@@ -53,13 +58,23 @@ class Design:
     @property
     def metrics(self) -> Metrics:
         """The best figures so far, from its trial and from calls of `evaluate`."""
+        if self.task.external:
+            return self._external_metrics()
         known, sources = self.evaluate(), [self._tried, *self._metrics.values()]
         for fidelity, found in itertools.product(FIDELITIES[1:], filter(None, sources)):
             measured = {name: found[name] for name in found if found.fidelity[name] == fidelity}
             known = known.refined(measured, fidelity)
         return judged(self.task, known)
 
-    def misses(self, fidelity: str = "model") -> list[str]:
+    def _external_metrics(self) -> Metrics:
+        """It never measures, and runs no code of the user's for a design that has been tried."""
+        if known := self._metrics.get("measured") or self._tried:
+            return judged(self.task, known)
+        with suppress(Infeasible):
+            return self.evaluate("model") if self.task.has_model else Metrics({}, {})
+        return Metrics({"feasible": False}, {"feasible": "model"})
+
+    def misses(self, fidelity: str | None = None) -> list[str]:
         """The constraints and device limits that it breaks, each with its figure."""
         return self.task.misses(self.evaluate(fidelity))
 
@@ -116,13 +131,14 @@ class Design:
 
     def steps(self) -> "pd.DataFrame":
         """The model's metrics one step away in each `parameter`, which is moved `to` a value."""
+        self.task.need_model("a table of steps")
         moves = []
         for name, now in self._params.items():
             values = self.task.options(name, now)
             at = values.index(now)
             moves += [(name, value) for value in values[max(at - 1, 0) : at + 2] if value != now]
         designs = {
-            name: np.array([value if moved == name else now for moved, value in moves] + [now])
+            name: as_column([value if moved == name else now for moved, value in moves] + [now])
             for name, now in self._params.items()
         }
         table = model_table(self.task, [designs]).iloc[:-1].drop(columns=list(designs))
@@ -140,6 +156,10 @@ class Design:
         write_whole(path, _SAVED + yaml_file.dump(spec | {"space": self._params}))
         return path
 
+    def exported_metrics(self) -> Metrics:
+        """The figures that an export records: those of `sim`, or else the best so far."""
+        return self.evaluate("sim") if "sim" in self.task.kernel.fidelities else self.metrics
+
     def export(
         self, folder: str | PathLike[str], target: str | None = None, *, force: bool = False
     ) -> Path:
@@ -147,7 +167,7 @@ class Design:
         from dse.export import export
 
         target = self.task.target(target or None)
-        metrics = self.evaluate("sim" if "sim" in self.task.kernel.fidelities else "model")
+        metrics = self.exported_metrics()
         export(self.task, self._params, metrics, target, Path(folder), force=force)
         return Path(folder)
 

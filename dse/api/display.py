@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from dse.core import html
+from dse.core.devices import NO_DEVICE
 from dse.core.html import tag
 from dse.core.metrics import Metric, Metrics, settings, show
 from dse.core.space import Params
@@ -19,18 +20,22 @@ if TYPE_CHECKING:
 
 
 def heading(task: Task) -> str:
-    return f"{task.kernel.name} on {task.platform.device.name}"
+    device = task.platform.device
+    return task.kernel.name + f" on {device.name}" * (device is not NO_DEVICE)
 
 
 def workload(task: Task) -> str:
+    if task.external:
+        return task.brief_workload()
     memory = task.platform.memory if task.interface == "memory" else f"{task.interface} interface"
     return f"{task.brief_workload()}; {task.platform.clock_mhz:g} MHz; {memory}"
 
 
 def goals(task: Task) -> str:
     wishes = [f"{'least' if sign > 0 else 'most'} {name}" for name, sign in task.objectives.items()]
-    limits = [limit.text for limit in (*task.constraints, *task.implied)] + ["fits the device"]
-    return f"Objectives: {', '.join(wishes)}. Constraints: {', '.join(limits)}."
+    limits = [limit.text for limit in (*task.constraints, *task.implied)]
+    limits += ["fits the device"] * (task.platform.device is not NO_DEVICE)
+    return f"Objectives: {', '.join(wishes)}. Constraints: {', '.join(limits) or 'none'}."
 
 
 def sources(table: "pd.DataFrame") -> str:
@@ -57,8 +62,8 @@ def tiles(design: "Design") -> Markup:
     metrics, task = design.metrics, design.task
     rows: list[list[Markup]] = [[], [], []]
     timing, errors, resources = rows
-    for name, metric in task.metrics.items():
-        if name not in metrics or name == "macs" or (name == "uram" and not metrics[name]):
+    for name, metric in task.metrics_among(metrics).items():
+        if not task.external and (name == "macs" or (name == "uram" and not metrics[name])):
             continue
         if metrics.fidelity[name] == "synth":  # which no calibration touches
             metric = task.kernel.described(replace(metric, remark=""))
@@ -77,6 +82,14 @@ def caveats(task: Task, params: Params | None = None) -> Markup:
 def fit(design: "Design", remark: str = "") -> Markup:
     if misses := design.task.misses(design.metrics):
         return html.verdict(False, f"It misses {'; '.join(misses)}.")
+    task, metrics = design.task, design.metrics
+    if not metrics.get("feasible", True):
+        return html.verdict(False, "The estimate says that it cannot be built.")
+    named = [*task.objectives, *(limit.metric for limit in task.constraints)]
+    if task.external and (
+        unknown := [name for name in dict.fromkeys(named) if name not in metrics]
+    ):
+        return html.note(f"Not measured yet: {', '.join(unknown)}.")
     return html.verdict(True, f"It fits and meets the constraints. {remark}".strip())
 
 
@@ -117,7 +130,8 @@ def problem_card(problem: "Problem") -> str:
 
 def design_card(design: "Design") -> str:
     parts = tag("p", settings(design.params)), tiles(design), fit(design)
-    estimate = html.note("Figures from the model are estimates.")
+    modelled = "model" in design.metrics.fidelity.values()
+    estimate = html.note("Figures from the model are estimates.") if modelled else Markup()
     return html.card(f"A design for {heading(design.task)}", *parts, estimate)
 
 

@@ -70,12 +70,13 @@ class Problem:
         """A network's layers: `name`, their sizes and `count`."""
         return layered(self.task).layers()
 
-    def design(self, **params: Any) -> Design:
+    def design(self, /, **params: Any) -> Design:
         """One design, in the space or not. Parameters left out get good defaults."""
         return Design(self.task, self.task.design(params))
 
-    def sweep(self, **values: Any) -> "pd.DataFrame":
+    def sweep(self, /, **values: Any) -> "pd.DataFrame":
         """The model's metrics for every combination of `values`; the rest take defaults."""
+        self.task.need_model("a sweep")
         grid = Space(read_values(self.task.kernel.parameters, values))
         if grid.size > MAX_SWEEP:
             raise SpecError(
@@ -124,6 +125,7 @@ class Problem:
     def cloud(self) -> "pd.DataFrame":
         """The model's metrics for a random sample of the feasible designs."""
         if self._cloud is None:
+            self.task.need_model("the cloud")
             count = min(_CLOUD, self.task.affordable(4 * _CLOUD) // 4)
             points = self._feasible_points(count, 0, most_drawn=self.task.affordable(32 * _CLOUD))
             self._cloud = model_table(self.task, [self.task.space.columns(points)])
@@ -140,6 +142,7 @@ class Problem:
         """Runs the study, or goes on with an interrupted one. `out` is a folder to keep it in."""
         from dse.search.study import opened, run_trials
 
+        self.task.kernel.prepare(self.task.search.fidelity)
         folder = None if out is None else Path(out)
         earlier = self._latest[0] if self._latest and not (folder or self._latest[1]) else None
         with opened(
@@ -164,8 +167,7 @@ class Problem:
         return display.problem_card(self)
 
     def __repr__(self) -> str:
-        task = self.task
-        return f"Problem({task.kernel.name} on {task.platform.device.name}, {self.size:,} designs)"
+        return f"Problem({display.heading(self.task)}, {self.size:,} designs)"
 
 
 def load(path: str | PathLike[str]) -> Problem:

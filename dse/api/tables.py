@@ -30,15 +30,15 @@ def model_table(task: Task, blocks: Iterable[Columns]) -> "pd.DataFrame":
                 column = column.astype(object)
             parts.setdefault(name, []).append(np.broadcast_to(column, shape).ravel())
     columns: dict[str, Any] = {name: np.concatenate(part) for name, part in parts.items()}
-    known = [name for name in task.metrics if name in columns]
-    for name in known:
-        if words := task.metrics[name].words:
+    known = list(described := task.metrics_among(columns))
+    for name, metric in described.items():
+        if words := metric.words:
             columns[name] = pd.Categorical.from_codes(columns[name], pd.Index(words))
     names = [*task.space.values, *known, "feasible"]
     table = pd.DataFrame({name: columns[name] for name in names}, copy=False)
     if not columns["legal"].all():
         table[known] = table[known].where(pd.Series(columns["legal"]), axis=0)
-    return labelled(task, table, dict.fromkeys(known, "model"))
+    return labelled(task, table, dict.fromkeys(known, task.kernel.model_source))
 
 
 def labelled(task: Task, table: "pd.DataFrame", fidelity: dict[str, str]) -> "pd.DataFrame":

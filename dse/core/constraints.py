@@ -45,6 +45,11 @@ class Constraint:
         return np.where(self.holds(value), 0.0, np.maximum(miss, 1e-9))
 
 
+def constrained(text: str) -> str | None:
+    """The metric that a constraint names, as it is spelled there."""
+    return match[1] if (match := _FORM.fullmatch(text.strip())) else None
+
+
 def parse_constraint(
     text: str, metrics: Mapping[str, Metric], platform: Platform[Any]
 ) -> Constraint:
@@ -64,17 +69,19 @@ def parse_constraint(
         raise SpecError(f"{limit!r} is not a number; write it like 1500, 1_500 or 1.5e3")
     if percent:
         wholes = platform.device.capacities | {"utilization": 1}
+        if name not in wholes and not platform.device.capacities:
+            raise SpecError("a percentage is of a device; name one as `device`")
         if name not in wholes:
             raise SpecError(f"{name} cannot be a percentage; only {', '.join(wholes)} can")
         number = number * wholes[name] / 100
     return Constraint(text, name, sign, number)
 
 
-def device_limits(platform: Platform[Any]) -> list[Constraint]:
+def device_limits(platform: Platform[Any], *, clocked: bool = True) -> list[Constraint]:
     """A design must fit the device and, where its Fmax is known, meet the clock."""
     device, clock = platform.device, platform.clock_mhz
     capacities = device.capacities
     return [
         *(Constraint(f"{n} <= {c} ({device.name})", n, "<=", c) for n, c in capacities.items()),
-        Constraint(f"fmax_mhz >= {clock:g} (the clock)", "fmax_mhz", ">=", clock),
+        *[Constraint(f"fmax_mhz >= {clock:g} (the clock)", "fmax_mhz", ">=", clock)] * clocked,
     ]

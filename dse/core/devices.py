@@ -91,6 +91,17 @@ class EngineArray(Device):
         }
 
 
+class NoDevice(Device):
+    """What a spec has if it names none. Everything fits."""
+
+    @property
+    def capacities(self) -> dict[str, int]:
+        return {}
+
+
+NO_DEVICE = NoDevice(name="none", part="none", family="none", clock_mhz=100)
+
+
 def _described(fields: dict[Any, Any]) -> Device:
     family = {str(key).lower(): value for key, value in fields.items()}.get("family")
     return (EngineArray if str(family).lower() in ENGINE_FAMILIES else Fpga).parse(fields)
@@ -112,6 +123,8 @@ def find_device(given: Any) -> Device:
         return given
     if isinstance(given, dict):
         return _described(given)
+    if given == NO_DEVICE.name:
+        return NO_DEVICE
     return devices()[choose("device", given, devices())]
 
 

@@ -13,9 +13,10 @@ from typing_extensions import TypeVar
 from dse.core.devices import Device, DeviceType, EngineArray, Fpga, Platform
 from dse.core.graph import Graph, Streams
 from dse.core.hardware import Case, Hardware, Hls, Job
-from dse.core.metrics import Metric
+from dse.core.metrics import Metric, Metrics
 from dse.core.schema import Section
-from dse.core.space import Columns, Parameter, Params
+from dse.core.space import Columns, Parameter, Params, Space
+from dse.core.spec import Spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,12 +70,13 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     version: ClassVar[int]  # raised when any figure changes, so that old trials are not reused
     workload_type: type[Workload]
     device_type: ClassVar[type[Device]] = Fpga
-    parameters: ClassVar[tuple[Parameter, ...]]
-    metrics: ClassVar[tuple[Metric, ...]]
+    parameters: tuple[Parameter, ...]
+    metrics: tuple[Metric, ...]
     objectives: ClassVar[tuple[str, ...]]  # minimised when the spec names none
     starter: ClassVar[str]  # the `workload` and `space` of `dse init`
     starter_device: ClassVar[str] = "kv260"
-    fidelities: ClassVar[tuple[str, ...]] = ("model",)
+    fidelities: tuple[str, ...] = ("model",)
+    model_source = "model"  # the fidelity that the figures of `model` are shown as
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)  # the first is the default
     targets: tuple[str, ...] = ("config",)  # the first is the default; all have config
@@ -95,6 +97,21 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     def search_defaults(self) -> dict[str, Any]:
         """Keys of the spec's `search` whose usual defaults would be too slow for this workload."""
         return {}
+
+    def attachments(self) -> dict[str, Any]:
+        """The workload's keys whose values cannot be written in a spec."""
+        return {}
+
+    def prepare(self, fidelity: str) -> None:
+        """Raises if no design could be evaluated at this fidelity."""
+
+    def meant(self, fidelity: str) -> str:
+        """Its own fidelity that stands for this one."""
+        return fidelity
+
+    def space(self, values: dict[str, list[Any]]) -> Space:
+        """The designs that these values of its parameters span."""
+        return Space(values)
 
     @property
     def model_budget(self) -> int:
@@ -144,10 +161,29 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
         raise KeyError(name)
 
 
+class ExternalKernel(Kernel[Workload, Device]):
+    """A kernel for hardware that is described elsewhere, and needs no device.
+
+    The spec names its parameters and metrics, and its figures may hold other metrics too. Its
+    `model` may hold `legal`, and knows nothing unless it is among the `fidelities`.
+    """
+
+    device_type = Device
+    objectives = ()
+
+    @abstractmethod
+    def adopt(self, spec: Spec) -> None:
+        """Sets `parameters`, `metrics` and `fidelities`, without running the user's code."""
+
+    @abstractmethod
+    def figures(self, params: Params, fidelity: str) -> Metrics:
+        """One design's metrics. It may raise `Infeasible`, and `measured` may take minutes."""
+
+
 class SimulatedKernel(Kernel[Workload, DeviceType]):
     """A kernel with a cycle-accurate, bit-exact simulation."""
 
-    fidelities: ClassVar[tuple[str, ...]] = ("model", "sim")
+    fidelities: tuple[str, ...] = ("model", "sim")
 
     @abstractmethod
     def inputs(self, given: dict[str, Any]) -> Inputs:
@@ -180,7 +216,7 @@ class SimulatedKernel(Kernel[Workload, DeviceType]):
 class RtlKernel(SimulatedKernel[Workload]):
     """A kernel with SystemVerilog, which gives it `rtl`, `synth` and the FPGA exports."""
 
-    fidelities: ClassVar[tuple[str, ...]] = ("model", "sim", "rtl", "synth")
+    fidelities: tuple[str, ...] = ("model", "sim", "rtl", "synth")
     targets: tuple[str, ...] = ("verilog", "hls")
 
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FIDELITIES = ("model", "sim", "rtl", "synth")
+FIDELITIES = ("model", "sim", "rtl", "synth", "measured")
 
 
 @dataclass(frozen=True)

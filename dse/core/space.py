@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.errors import SpecError, unknown
+from dse.core.errors import SpecError, under, unknown
 from dse.core.schema import Count, Section, Whole, whole_number
+from dse.core.yaml_file import parse_value
 
 Value = int | float | bool | str
 Params = dict[str, Any]
@@ -19,6 +21,21 @@ Params = dict[str, Any]
 Columns = dict[str, NDArray[Any]]
 
 MAX_VALUES = 100_000
+
+_NUMBER = r"\s*([-+]?\.?\d[\d._]*(?:[eE][-+]?\d+)?)\s*"
+_SPATIAL = re.compile(rf"(?:{_NUMBER})?\({_NUMBER}->(?:{_NUMBER}->)?{_NUMBER}\)")
+
+
+def spatial_range(given: Any) -> tuple[Any, Any]:
+    """Spatial's `16 (1 -> 1 -> 16)` as (default, `{min, max, step}`); else (None, `given`)."""
+    if not isinstance(given, str) or "->" not in given or "(" not in given:
+        return None, given
+    if not (match := _SPATIAL.fullmatch(given.strip())):
+        raise SpecError(
+            f"{given!r:.60} is not like '16 (1 -> 1 -> 16)': default (min -> step -> max)"
+        )
+    default, low, step, high = (text and parse_value(text) for text in match.groups())
+    return default, {"min": low, "max": high} | ({} if step is None else {"step": step})
 
 
 class _Range(Section):
@@ -56,7 +73,8 @@ class Parameter:
         raise SpecError(f"must be one of {self.legal}, not {value!r}")
 
     def values(self, given: Any) -> list[Value]:
-        """The values of a `space` entry: one value, a list, or `{min, max, step}`."""
+        """The values of a `space` entry: one value, a list, or a range."""
+        given = spatial_range(given)[1]
         if isinstance(given, Mapping):
             span = _Range.parse(given)
             if span.min > span.max:
@@ -74,21 +92,38 @@ class Parameter:
         return sorted(set(values), key=self.choices.index if self.choices else None)
 
 
+def spelled(key: Any, names: Iterable[str]) -> str:
+    """The parameter that `key` names. Letter case matters only if it tells names apart."""
+    known = list(names)
+    alike = [name for name in known if name.lower() == str(key).lower()]
+    if key not in known and len(alike) != 1:
+        raise SpecError(unknown("parameter", key, known), (str(key),))
+    return str(key) if key in known else alike[0]
+
+
+def read_defaults(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> Params:
+    """The defaults that a spec's `space` states."""
+    by_name = {parameter.name: parameter for parameter in parameters}
+    defaults = {}
+    for key, entry in given.items():
+        name = spelled(key, by_name)
+        with under(str(key)):
+            if (default := spatial_range(entry)[0]) is not None:
+                defaults[name] = by_name[name].check(default)
+    return defaults
+
+
 def read_values(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Checks `name: values` entries, as in a spec's `space` or the arguments of a sweep."""
     by_name = {parameter.name: parameter for parameter in parameters}
     values: dict[str, list[Any]] = {}
     for key, entry in given.items():
-        name = str(key).lower()
-        try:
-            if name not in by_name:
-                raise SpecError(unknown("parameter", key, by_name))
+        name = spelled(key, by_name)
+        with under(str(key)):
             if name in values:
                 raise SpecError(f"duplicate key {name!r}")
             if entry is not None:
                 values[name] = by_name[name].values(entry)
-        except SpecError as error:
-            raise SpecError(error.cause, (str(key), *error.key)) from None
     return values
 
 
@@ -97,7 +132,7 @@ class Space:
 
     def __init__(self, values: Mapping[str, list[Any]]) -> None:
         self.values = dict(values)
-        self.axes: Columns = {name: np.array(axis) for name, axis in values.items()}
+        self.axes: Columns = {name: as_column(axis) for name, axis in values.items()}
         self.shape = tuple(map(len, values.values()))
         self.size = math.prod(self.shape)
 
@@ -158,6 +193,34 @@ class Block:
         return np.stack(where, axis=1)[:, self.dimension_of] + self.corner
 
 
+class ListedSpace(Space):
+    """Only the `listed` points of a grid, which may be far too large to walk."""
+
+    def __init__(self, values: Mapping[str, list[Any]], listed: NDArray[np.int64]) -> None:
+        super().__init__(values)
+        self.listed, self.size = listed, len(listed)
+
+    def random(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        return self.listed[rng.choice(self.size, min(count, self.size), replace=False)]
+
+    def neighbours(self, points: NDArray[np.int64]) -> NDArray[np.int64]:
+        """All of them, since a step along the grid may reach none."""
+        return self.listed
+
+    def blocks(self, limit: int, *, in_order: bool = False) -> Iterator[Block]:
+        for start in range(0, self.size, limit):
+            points = self.listed[start : start + limit]
+            yield _ListedBlock(self.columns(points), points[0], np.zeros_like(points[0]), points)
+
+
+@dataclass(frozen=True)
+class _ListedBlock(Block):
+    listed: NDArray[np.int64]
+
+    def points(self, where: tuple[NDArray[np.int64], ...]) -> NDArray[np.int64]:
+        return self.listed[where]
+
+
 def distinct(points: NDArray[np.int64]) -> NDArray[np.int64]:
     """Sorted, without repeats; several times faster than `np.unique(axis=0)`."""
     ordered = points[np.lexsort(points.T[::-1])]
@@ -168,6 +231,11 @@ def distinct(points: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def shape_of(columns: Columns) -> tuple[int, ...]:
     return np.broadcast_shapes(*(np.shape(column) for column in columns.values()))
+
+
+def as_column(values: list[Any]) -> NDArray[Any]:
+    """Each value keeps its type: NumPy alone would make text of the 4 in `[auto, 4]`."""
+    return np.array(values, object if len(set(map(type, values))) > 1 else None)
 
 
 def as_columns(params: Params) -> Columns:

@@ -5,7 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from dse.core.devices import Bandwidth, Clock, Device, Fpga, Latency, Platform, find_device
+from dse.core.devices import (
+    NO_DEVICE,
+    Bandwidth,
+    Clock,
+    Device,
+    Fpga,
+    Latency,
+    Platform,
+    find_device,
+)
 from dse.core.errors import SpecError, choose
 from dse.core.metrics import FIDELITIES
 from dse.core.schema import Count, InputFile, Positive, Section, Whole, Words, one_of
@@ -79,7 +88,7 @@ class Export(Section):
 class Spec(Section):
     format: Annotated[Count, Field(le=FORMAT)] = FORMAT
     kernel: str
-    device: Annotated[Device, BeforeValidator(find_device)]
+    device: Annotated[Device, BeforeValidator(find_device)] = NO_DEVICE
     clock_mhz: Clock | None = None
     memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
     interface: str | None = None
@@ -99,7 +108,8 @@ class Spec(Section):
             return Platform(device, clock_mhz)
         if not isinstance(device, Fpga):
             if memory != Memory():
-                raise SpecError(f"{device.name} has only streams, which never wait", ("memory",))
+                cause = f"{device.name} has only streams, which never wait"
+                raise SpecError("needs a `device`" if device is NO_DEVICE else cause, ("memory",))
             return Platform(device, clock_mhz)
         return Platform(
             device, clock_mhz, memory.latency or device.latency, memory.gb_per_s or device.gb_per_s

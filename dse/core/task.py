@@ -1,8 +1,10 @@
 """A spec checked against its kernel, with every default filled in."""
 
 import copy
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,20 @@ from numpy.typing import NDArray
 from dse.core import yaml_file
 from dse.core.calibration import Calibration, corrected
 from dse.core.constraints import device_limits, parse_constraint
-from dse.core.devices import devices, devices_like
+from dse.core.devices import NO_DEVICE, devices, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
-from dse.core.kernel import Kernel, LayeredKernel
-from dse.core.metrics import FIDELITIES, FMAX, settings, show
-from dse.core.space import Columns, Params, Space, as_columns, read_values, shape_of
+from dse.core.kernel import ExternalKernel, Kernel, LayeredKernel
+from dse.core.metrics import FIDELITIES, FMAX, Metric, settings, show
+from dse.core.space import (
+    Columns,
+    Params,
+    as_column,
+    as_columns,
+    read_defaults,
+    read_values,
+    shape_of,
+)
 from dse.core.spec import TARGETS, Spec
 
 
@@ -27,6 +37,8 @@ class Task:
         self.spec, self.folder = spec, folder
         kernel_type = kernel_type.for_workload(spec.workload)
         if not isinstance(spec.device, kind := kernel_type.device_type):
+            if spec.device is NO_DEVICE:
+                raise SpecError("is required", ("device",))
             cause = f"{kernel_type.name} needs {kind.kind}, which {spec.device.name} is not"
             raise SpecError(f"{cause}; choose from {', '.join(devices_like(kind))}", ("device",))
         self.platform = spec.platform()
@@ -37,18 +49,26 @@ class Task:
         with under("workload"):
             workload = kernel_type.workload_type.parse(spec.workload, folder)
         self.kernel = kernel = kernel_type(workload, self.platform, self.interface)
+        self.external = isinstance(kernel, ExternalKernel)
+        if isinstance(kernel, ExternalKernel):
+            kernel.adopt(spec)
         self.metrics = {metric.name: kernel.described(metric) for metric in kernel.metrics}
         chosen = spec.search.model_dump(exclude_unset=True)
         self.search = spec.search.model_copy(update=kernel.search_defaults() | chosen)
-        with under("search", "fidelity"):
-            self.fidelity(self.search.fidelity)
+        self.search = self.search.model_copy(
+            update={"fidelity": kernel.meant(self.search.fidelity)}
+        )
+        if not self.external:  # whose stored results open without the functions that made them
+            with under("search", "fidelity"):
+                self.fidelity(self.search.fidelity)
         self.calibration: Calibration | None = None
         self._as_read: dict[Path, bytes] = {}
         if spec.calibration:
             self._calibrate(spec.calibration)
         with under("space"):
             ranges = kernel.ranges() | read_values(kernel.parameters, spec.space)
-        self.space = Space({p.name: ranges[p.name] for p in kernel.parameters})
+            self.defaults = read_defaults(kernel.parameters, spec.space)
+            self.space = kernel.space({p.name: ranges[p.name] for p in kernel.parameters})
         # +1 to minimise, -1 to maximise
         self.objectives = self._objectives() or dict.fromkeys(kernel.objectives, 1)
         self.constraints = []
@@ -62,7 +82,10 @@ class Task:
             )
             for text in kernel.implied({constraint.metric for constraint in self.constraints})
         ]
-        self.limits = self.constraints + self.implied + device_limits(self.platform)
+        clocked = not self.external or spec.clock_mhz is not None
+        self.limits = (
+            self.constraints + self.implied + device_limits(self.platform, clocked=clocked)
+        )
         with under("export", "pick"):
             self.pick = choose("pick", spec.export.pick, ["knee", *self.objectives])
         with under("export", "targets"):
@@ -101,6 +124,24 @@ class Task:
         vars(task).pop("portable", None)
         return task
 
+    @property
+    def has_model(self) -> bool:
+        return "model" in self.kernel.fidelities
+
+    def need_model(self, user: str) -> None:
+        if not self.has_model:
+            raise SpecError(
+                f"{user} needs an `estimate` in the workload, and there is none to call"
+            )
+
+    def metrics_among(self, names: Iterable[str]) -> dict[str, Metric]:
+        """The metrics that have these names, with any that only the user's own figures name."""
+        found = list(names)
+        taken = {*self.metrics, *self.space.values, "legal", "feasible"}
+        extra = [name for name in found if self.external and name not in taken]
+        known = {name: metric for name, metric in self.metrics.items() if name in found}
+        return known | {name: Metric(name, name, "", whole=False, sign=0) for name in extra}
+
     def affordable(self, designs: int) -> int:
         """So many designs for one step of a search, or fewer if the kernel's model is slow."""
         return min(designs, self.kernel.model_budget // 8)
@@ -122,6 +163,8 @@ class Task:
     def _check_measured(self, metric: str) -> None:
         if self.metrics[metric].text:
             raise SpecError(f"{metric} is text, and cannot be searched on")
+        if self.external:
+            return
         if metric == "dram_bytes" and self.interface != "memory":
             raise SpecError(f"{metric} applies only to `interface: memory`")
         if metric == FMAX.name and self.platform.device.family != "ecp5":
@@ -129,7 +172,14 @@ class Task:
                 f"{metric} is known only on ECP5; here the clock is an unverified target"
             )
 
-    def fidelity(self, word: str) -> str:
+    def fidelity(self, word: str | None = None) -> str:
+        """The fidelity that `word` names, or else the kernel's first."""
+        if word is None:
+            return self.kernel.fidelities[0]
+        if (name := str(word).strip().lower()) in FIDELITIES:
+            word = self.kernel.meant(name)
+        if word == "model":
+            self.need_model("the model fidelity")
         return self._offered("fidelity", word, FIDELITIES, self.kernel.fidelities)
 
     def target(self, word: str | None = None) -> str:
@@ -154,8 +204,8 @@ class Task:
         return parameter.values([*parameter.choices, *own, *self.space.values[name], current])
 
     def complete(self, given: Columns) -> Columns:
-        """All parameters: those given, then the spec's fixed values, then the kernel's defaults."""
-        columns = self.kernel.complete(as_columns(self.space.fixed) | given)
+        """All parameters: those given, then the spec's own defaults, then the kernel's."""
+        columns = self.kernel.complete(as_columns(self.space.fixed | self.defaults) | given)
         return {name: np.asarray(columns[name]) for name in self.space.values}
 
     def design(self, given: Mapping[str, Any]) -> Params:
@@ -164,7 +214,7 @@ class Task:
         for name, listed in values.items():
             if len(listed) > 1:
                 raise SpecError("a design takes one value; a sweep takes many", (name,))
-        columns = self.complete({name: np.array(listed) for name, listed in values.items()})
+        columns = self.complete({name: as_column(listed) for name, listed in values.items()})
         for legal, reason in self.kernel.rules(columns):
             if not np.all(legal):
                 raise Infeasible(reason)
@@ -181,7 +231,9 @@ class Task:
         weights = self.calibration.weights if self.calibration else {}
         wanted += [(term, sign) for metric, sign in wanted for term in weights.get(metric, ())]
         flattered = dict(self.kernel.flattered)
-        return all(flattered.get(metric, sign) == sign for metric, sign in wanted)
+        return not self.external and all(
+            flattered.get(metric, sign) == sign for metric, sign in wanted
+        )
 
     def best_case(self, designs: Columns) -> Columns:
         """Like `model`, but it may be kinder to a design in every objective and constraint."""
@@ -190,7 +242,7 @@ class Task:
 
     def _judged(self, designs: Columns, metrics: Columns) -> Columns:
         metrics = self.calibrated(metrics)
-        legal = np.ones(shape_of(designs), bool)
+        legal = np.full(shape_of(designs), metrics.get("legal", True))
         for holds, _ in self.kernel.rules(designs):
             legal &= holds
         feasible = legal.copy()
@@ -245,13 +297,22 @@ class Task:
             "workload": self.kernel.workload.model_dump(
                 mode="json", exclude_none=True, context={"place": place}
             ),
-            "space": {name: _compact(values) for name, values in self.space.values.items()},
+            "space": {
+                name: _compact(values, self.defaults.get(name))
+                for name, values in self.space.values.items()
+            },
             "minimize": [name for name, sign in self.objectives.items() if sign > 0],
             "maximize": [name for name, sign in self.objectives.items() if sign < 0],
             "constraints": [constraint.text for constraint in self.constraints],
             "search": self.search.model_dump(exclude_none=True, exclude={"storage"}),
             "export": export,
         }
+        if self.external:  # no default of ours applies to it
+            unused = {"clock_mhz", "memory", "interface"} - self.spec.model_fields_set
+            spec = {key: value for key, value in spec.items() if key not in unused}
+            if device is NO_DEVICE:
+                del spec["device"]
+                spec.pop("memory", None)
         return {key: value for key, value in spec.items() if value != []}
 
     def brief_workload(self) -> str:
@@ -284,7 +345,12 @@ def even_step(values: list[Any]) -> int | None:
     return steps.pop() if len(steps) == 1 else None
 
 
-def _compact(values: list[Any]) -> Any:
+def _compact(values: list[Any], default: Any) -> Any:
+    if default is not None:
+        gaps = {Decimal(str(b)) - Decimal(str(a)) for a, b in itertools.pairwise(values)}
+        # Uneven values are all of the parameter's choices between two, which is what no step means.
+        by = f"{max(gaps, default=1)} -> " * (len(gaps) <= 1 or isinstance(default, float))
+        return f"{default} ({values[0]} -> {by}{values[-1]})"
     if len(values) > 3 and (step := even_step(values)):
         return {"min": values[0], "max": values[-1], "step": step}
     return values[0] if len(values) == 1 else list(values)

@@ -9,7 +9,7 @@ from dse.core.kernel import Kernel
 _GROUP = "dse.kernels"
 _BUILT_IN = {
     name: EntryPoint(name, f"dse.kernels.{name}:{name.title()}", _GROUP)
-    for name in ("gemm", "stencil", "softmax", "attention", "aie")
+    for name in ("gemm", "stencil", "softmax", "attention", "aie", "custom")
 }
 
 

@@ -23,9 +23,14 @@ def nothing_feasible(
     task: Task, tried: tuple[Params, Mapping[str, Any]] | None = None
 ) -> Infeasible:
     """`tried` is the trial that came nearest, if there was one."""
+    if not task.has_model:
+        lines = ["no trial is feasible.", *(_nearest(task, *tried) if tried else [])]
+        return Infeasible("\n".join(lines))
     points = sample_points(task)
     metrics = model_at(task, points)
     failures = [(reason, ~legal) for legal, reason in task.kernel.rules(task.space.columns(points))]
+    if task.external and not failures:
+        failures.append(("the estimate", ~metrics["legal"]))
     failures += [(text, excess > 0) for text, excess in task.excesses(metrics).items()]
     which = "the" if len(points) == task.space.size else "a sample of"
     lines = [f"no feasible design. By the model, of {which} {len(points):,} designs:"]
@@ -36,6 +41,10 @@ def nothing_feasible(
         if tried is None:
             params = task.space.params(nearest(task, points))
             tried = params, evaluate(task, params, "model")
-        lines.append("The nearest is " + " ".join(f"{n}={show(v)}" for n, v in tried[0].items()))
-        lines += [f"  It misses {miss}" for miss in task.misses(tried[1])]
+        lines += _nearest(task, *tried)
     return Infeasible("\n".join(lines))
+
+
+def _nearest(task: Task, params: Params, metrics: Mapping[str, Any]) -> list[str]:
+    named = "The nearest is " + " ".join(f"{n}={show(v)}" for n, v in params.items())
+    return [named, *(f"  It misses {miss}" for miss in task.misses(metrics))]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dse.core.errors import Mismatch
-from dse.core.kernel import SimulatedKernel
+from dse.core.kernel import ExternalKernel, SimulatedKernel
 from dse.core.metrics import FIDELITIES, Metrics
 from dse.core.space import Params, as_columns
 from dse.core.task import Task
@@ -14,6 +14,8 @@ from dse.core.task import Task
 
 def evaluate(task: Task, params: Params, fidelity: str) -> Metrics:
     """Each metric comes from the highest fidelity, up to `fidelity`, that yields it."""
+    if isinstance(task.kernel, ExternalKernel):
+        return judged(task, task.kernel.figures(params, fidelity))
     metrics = Metrics({}, {})
     modelled = task.calibrated(task.kernel.model(as_columns(params)))
     found: dict[str, dict[str, Any]] = {"model": modelled}
@@ -37,8 +39,9 @@ def judged(task: Task, metrics: Metrics) -> Metrics:
     """Adds `feasible`, which is as sure as the least sure figure that it rests on."""
     judged_on = [metrics.fidelity[c.metric] for c in task.limits if c.metric in metrics]
     feasible = not any(task.excesses(metrics).values())
+    unlimited = "measured" if "measured" in metrics.fidelity.values() else "model"
     return metrics.refined(
-        {"feasible": feasible}, min(judged_on, key=FIDELITIES.index, default="model")
+        {"feasible": feasible}, min(judged_on, key=FIDELITIES.index, default=unlimited)
     )
 
 

@@ -88,6 +88,7 @@ class _Front:
 
 
 def screen(task: Task, progress: Progress = quiet) -> Screening:
+    task.need_model("screening")
     front, rng = _Front(task), np.random.default_rng(task.search.seed)
     if task.kernel.model_budget < EXACT_UP_TO:
         if not (exact := _best_first(front, rng, progress)):
