@@ -13,7 +13,9 @@ def up(top, bottom):
 
 def dot_product(tile, outer, inner, load):
     transfer = 60 + 2 * up(tile, 4 * load) * up(outer, 4)
-    cycles = up(up(1_000_000, tile), outer) * np.maximum(transfer, up(tile, inner) + 9 * np.log2(2 * inner))
+    cycles = up(up(1_000_000, tile), outer) * np.maximum(
+        transfer, up(tile, inner) + 9 * np.log2(2 * inner)
+    )
     area = 900 + outer * (310 + 95 * inner + 140 * load + 55 * inner * up(tile, 512 * inner))
     return (cycles, area), area < 60_000
 

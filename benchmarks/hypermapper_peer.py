@@ -31,7 +31,11 @@ scenario = {
     "optimization_iterations": trials - first,
     "design_of_experiment": {"number_of_samples": first},
     "number_of_cpus": 1,
-    "feasible_output": {"enable_feasible_predictor": True, "true_value": "True", "false_value": "False"},
+    "feasible_output": {
+        "enable_feasible_predictor": True,
+        "true_value": "True",
+        "false_value": "False",
+    },
     "input_parameters": {
         name: {"parameter_type": "categorical" if isinstance(v[0], str) else "ordinal", "values": v}
         for name, v in values.items()

@@ -44,7 +44,9 @@ def rough(box, seed):
                 for at, v in zip(places, values.values(), strict=True)
             )
             noise = np.sin(1e4 * sum(rng.random() * at for at in places))
-            metrics[f"f{index}"] = cost * np.exp(0.17 * sum(waves) / len(places) ** 0.5 + 0.02 * noise)
+            metrics[f"f{index}"] = cost * np.exp(
+                0.17 * sum(waves) / len(places) ** 0.5 + 0.02 * noise
+            )
         return metrics
 
     return estimate
@@ -92,7 +94,9 @@ if __name__ == "__main__":
     for name in arguments.boxes:
         box = BOXES[name]
         front, builds = true_front(box)
-        print(f"{name}: {builds.size:,} designs, {builds.mean():.0%} feasible, {len(front)} on the front")
+        print(
+            f"{name}: {builds.size:,} designs, {builds.mean():.0%} feasible, {len(front)} on the front"
+        )
         for sampler in arguments.samplers.split(","):
             runs = [
                 search(box, "guided", seed, TRIALS // 3, rough(box, seed))
@@ -100,7 +104,10 @@ if __name__ == "__main__":
                 else search(box, sampler, seed)
                 for seed in range(arguments.seeds)
             ]
-            counts, cost = [found(box, run[0], front) for run in runs], np.mean([r[1] for r in runs])
+            counts, cost = (
+                [found(box, run[0], front) for run in runs],
+                np.mean([r[1] for r in runs]),
+            )
             print(f"  {sampler}: {np.mean(counts):.0f} {counts}, {cost:.0f} ms a trial", flush=True)
         if designs := hypermapper(name, arguments.hypermapper):
             print(f"  hypermapper: {found(box, designs, front)} in {len(designs)} trials")

@@ -1,6 +1,11 @@
-"""The guided sampler for trials that are expensive: it learns each metric, or the model's error in
-it, and tries the designs that are likeliest to lie on the front."""
+"""The guided sampler for expensive trials.
 
+It learns each metric, or the model's error in it, and tries the designs that are likeliest to lie
+on the front.
+"""
+
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,8 +26,8 @@ _POOL = 1500  # designs that get the full prediction for each batch
 _DRAWS = 24
 _REMEMBERED = 400  # trials in a surrogate, whose cost is cubic in them
 _HOPELESS = 0.01  # chance of being feasible
-import os
-P = lambda n, d: float(os.environ.get(n, d))
+# Batches take turns to trust the surrogate's spread in full, hardly at all, and in part.
+_BOLDNESS = (1, 0.15, 0.4)
 
 
 class LearningSampler(Proposer):
@@ -34,6 +39,8 @@ class LearningSampler(Proposer):
         self._results: dict[int, tuple[tuple[int, ...], Any]] = {}  # by trial
         self._leaders = np.empty((0, len(task.space.shape)), np.int64)  # the predicted front
         self._batch: list[tuple[int, ...]] = []
+        self._moods = itertools.cycle(_BOLDNESS)
+        self._modelled = screening is not None
         self._threads = ThreadpoolController()
         if screening and len(screening.points):
             self._leaders = screening.points
@@ -63,10 +70,9 @@ class LearningSampler(Proposer):
         """The next few designs."""
         task, results = self._task, list(self._results.values())
         built = [(p, m) for p, m in results if task.objectives.keys() <= m.keys()]
-        modelled = "model" in task.kernel.fidelities
-        if len(built) < (2 if modelled else P("INIT", 3) + len(self._space.shape)):
-            return self._unexplored(built)
-        front = self._front(built)
+        if len(built) < (2 if self._modelled else 3 + len(self._space.shape)):
+            return self._unexplored()
+        front, self._boldness = self._front(built), next(self._moods)
         self._fit(results, built, front)
         pool = self._pool(np.array([built[row][0] for row in front] or [p for p, _ in built]))
         if len(pool) == 0:
@@ -83,14 +89,15 @@ class LearningSampler(Proposer):
         order = np.lexsort([self._rng.random(len(pool)), -chances, -wins])
         order = order[hopeful[order]]
         self._leaders = pool[order[:100]]
-        return pool[order[: int(np.clip(len(results) // P("DIV", 20), 1, P("BATCH", 5)))]]
+        size = max(min(len(results) // 20, 3), task.search.workers)
+        return pool[order[:size]]
 
-    def _unexplored(self, built: list[Any]) -> Points:
+    def _unexplored(self) -> Points:
         """Until there is something to learn from: the model's front, or else far from all trials."""
         pool = self._untried(self._leaders)
         if len(pool) == 0:
             pool = self._untried(self._space.random(self._task.affordable(2000), self._rng))
-        pool = self._rng.permutation(pool)[: int(P("FAR", 4))]
+        pool = self._rng.permutation(pool)[:4]
         if len(pool) == 0 or not self._tried:
             return pool[:1]
         steps = (pool[:, None] - np.array(list(self._tried))) / self._space.shape
@@ -136,20 +143,20 @@ class LearningSampler(Proposer):
         if values is None:
             return np.zeros(count)
         values = np.asarray(values, float)
-        return np.nan_to_num(np.log(np.maximum(values, 1e-3 * 1e-9)) if self._in_logs[name] else values)
+        return np.nan_to_num(np.log(np.maximum(values, 1e-12)) if self._in_logs[name] else values)
 
-    def _drawn(self, points: Points, draws: int) -> Any:
+    def _drawn(self, points: Points, draws: int) -> Iterator[tuple[Floats, Any]]:
         """Possible costs of these designs, and which are feasible. With no draws, the likeliest."""
         task, count = self._task, len(points)
         model, beliefs = model_at(task, points), {}
         for name in self._in_logs:
             prior = self._scaled(name, model.get(name), count)
             mean, spread = self._surrogates[name].predict(points, prior, spread=draws > 0)
-            beliefs[name] = prior + mean, spread * P("SPREAD", 0.7)
+            beliefs[name] = prior + mean, spread * self._boldness
         builds: Any = 1.0
         if self._builds:
             mean, spread = self._builds.predict(points, np.zeros(count), spread=draws > 0)
-            builds = ndtr(mean / (spread * P("FS", 1) + 1e-9)) if draws else mean > -0.3
+            builds = ndtr(mean / (spread + 1e-9)) if draws else mean > -0.3
         for _ in range(max(draws, 1)):
             metrics: Columns = dict(model)
             for name, (mean, spread) in beliefs.items():
@@ -167,13 +174,13 @@ class LearningSampler(Proposer):
         if space.size <= most:
             return self._untried(space.random(most, rng))
         parents = np.vstack([front, self._leaders])
-        for _ in range(int(P("CLIMB", 1))):
-            pool = self._untried(self._bred(parents, most))
-            if len(pool):
-                [(costs, feasible)] = self._drawn(pool, 0)
-                parents = np.vstack([front, pool[feasible][pareto.nondominated(costs[feasible])]])
+        if len(pool := self._untried(self._bred(parents, most))):
+            [(costs, feasible)] = self._drawn(pool, 0)
+            parents = np.vstack([front, pool[feasible][pareto.nondominated(costs[feasible])]])
         near = rng.permutation(space.neighbours(parents))[: most // 2]
-        pool = self._untried(np.vstack([parents, self._leaders, near, self._bred(parents, most // 2)]))
+        pool = self._untried(
+            np.vstack([parents, self._leaders, near, self._bred(parents, most // 2)])
+        )
         return pool if len(pool) else self._untried(space.random(most, rng))
 
     def _bred(self, parents: Points, count: int) -> Points:
@@ -183,4 +190,8 @@ class LearningSampler(Proposer):
         draw, strangers = rng.random(mothers.shape), rng.integers(shape, size=mothers.shape)
         stepped = np.clip(mothers + rng.choice([-2, -1, -1, 1, 1, 2], mothers.shape), 0, shape - 1)
         rate = rng.choice([0.1, 0.2, 0.3], (count, 1))
-        return np.select([draw < rate / 2, draw < rate * 1.3, draw < rate * 3], [strangers, fathers, stepped], mothers)
+        return np.select(
+            [draw < rate / 2, draw < rate * 1.3, draw < rate * 3],
+            [strangers, fathers, stepped],
+            mothers,
+        )

@@ -13,12 +13,22 @@ from dse.core.errors import Infeasible
 from dse.core.task import Task
 from dse.search import folder as results
 from dse.search.evaluate import evaluate
-from dse.search.guided import GuidedSampler
+from dse.search.guided import GuidedSampler, Proposer
 from dse.search.screen import Progress, Screening
 from dse.search.storage import open_study, optuna_quiet, storage_for
 from dse.search.trials import distributions, finished, metrics_of, record, reject
 
 _OPTUNA_SAMPLERS = {"tpe": TPESampler, "nsga2": NSGAIISampler, "random": RandomSampler}
+
+
+def _guided(task: Task, screening: Callable[[], Screening]) -> Proposer:
+    """Learning costs more than a cheap trial does, so it is kept for expensive ones."""
+    if task.search.fidelity not in ("synth", "measured"):
+        return GuidedSampler(task, screening())
+    from dse.search.learning import LearningSampler
+
+    modelled = task.objectives.keys() <= task.model(task.complete({})).keys()
+    return LearningSampler(task, screening() if modelled else None)
 
 
 @contextmanager
@@ -32,7 +42,7 @@ def opened(
     """The task's study, ready to run: the `earlier` one, or else a new or a stored one."""
     settings = task.search
     # Screened first, so that a spec with no feasible design leaves the folder as it was.
-    guided = GuidedSampler(task, screening()) if settings.sampler == "guided" else None
+    guided = _guided(task, screening) if settings.sampler == "guided" else None
     with results.claimed(folder, progress) if folder else nullcontext():
         study = earlier or open_study(task, storage_for(task, folder and folder / results.JOURNAL))
         seed = (settings.seed + len(study.trials)) % 2**32  # a resumed study draws new designs
@@ -54,7 +64,7 @@ def run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
     with optuna_quiet():
         while (done := len(finished(study))) < search.trials:
             progress("trials", done, search.trials)
-            if isinstance(sampler, GuidedSampler) and sampler.propose(study) is None:
+            if isinstance(sampler, Proposer) and sampler.propose(study) is None:
                 break
             trial = study.ask(space)
             try:

@@ -54,34 +54,36 @@ class Surrogate:
             rows = np.union1d(rows, np.arange(max(len(points) - _TUNED_ON, 0), len(points)))
             self._tune(points[rows], self._trend[rows], values[rows])
             self._tuned_at = len(points)
-        covariance = self._covariance(points, self._trend, np.float64)
+        covariance = self._covariance(points, self._trend)
         covariance[np.diag_indices(len(points))] += np.exp(self._settings[_NOISE])
         factor = cho_factor(covariance, lower=True, check_finite=False)
         self._weights = cho_solve(factor, values, check_finite=False)
         self._whitener = np.tril(lapack.dtrtri(factor[0], lower=True)[0]).T
 
-    def _covariance(self, points: Points, trend: Floats, kind: type) -> Floats:
+    def _covariance(self, points: Points, trend: Floats) -> Floats:
         weights, count = np.exp(self._settings), len(self._axes)
-        together = np.full((len(points), len(self._points)), weights[_TOGETHER], kind)
+        together = np.full((len(points), len(self._points)), weights[_TOGETHER])
         alone = np.zeros_like(together)
         for i, axis in enumerate(self._axes):
             levels, rows = np.unique(points[:, i], return_inverse=True)
             smooth, jump = _distances(axis, levels, self._points[:, i])
-            alike = np.exp(-weights[4 + i] * smooth - weights[4 + count + i] * jump).astype(kind)[rows]
+            alike = np.exp(-weights[4 + i] * smooth - weights[4 + count + i] * jump)[rows]
             together *= alike
             alone += alike
         linear = weights[_TREND] * trend @ self._trend.T
         return np.asarray(together + weights[_ALONE] / count * alone + linear)
 
     def predict(self, points: Points, hint: Floats, *, spread: bool) -> tuple[Floats, Floats]:
-        """The mean, and the standard deviation, which costs far more and is zero unless asked for."""
+        """The mean, and the standard deviation, which is costly and is zero unless asked for."""
         trend = self._features(points, hint)
-        cross = self._covariance(points, trend, np.float64)
+        cross = self._covariance(points, trend)
         mean = cross @ self._weights * self._scale + self._mean
         if not spread:
             return mean, np.zeros(len(points))
         weights = np.exp(self._settings)
-        before = weights[[_TOGETHER, _ALONE, _NOISE]].sum() + weights[_TREND] * (trend**2).sum(axis=1)
+        before = weights[[_TOGETHER, _ALONE, _NOISE]].sum() + weights[_TREND] * (trend**2).sum(
+            axis=1
+        )
         after = before - np.square(cross @ self._whitener).sum(axis=1)
         return mean, np.sqrt(np.maximum(after, 1e-12)) * self._scale
 
@@ -102,7 +104,8 @@ class Surrogate:
             slope = inverse - np.outer(solved, solved)
             through = slope * (parts[_TOGETHER] + weights[_ALONE] / count * alike)
             gradient = np.r_[
-                np.einsum("pij,ij->p", parts, slope), -np.einsum("kpij,pij->kp", apart, through).ravel()
+                np.einsum("pij,ij->p", parts, slope),
+                -np.einsum("kpij,pij->kp", apart, through).ravel(),
             ]
             off = (settings - self._prior) / 2
             total = values @ solved + 2 * np.log(factor[0].diagonal()).sum() + off @ off
@@ -114,4 +117,6 @@ class Surrogate:
 
 
 def _distances(axis: Floats, some: Points, others: Points) -> tuple[Floats, Floats]:
-    return np.square(axis[some, None] - axis[others]), np.not_equal.outer(some, others).astype(float)
+    return np.square(axis[some, None] - axis[others]), np.not_equal.outer(some, others).astype(
+        float
+    )
