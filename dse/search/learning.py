@@ -93,7 +93,7 @@ class LearningSampler(Proposer):
         return pool[order[:size]]
 
     def _unexplored(self) -> Points:
-        """Until there is something to learn from: the model's front, or else far from all trials."""
+        """While there is little to learn from: the model's front, or else far from all trials."""
         pool = self._untried(self._leaders)
         if len(pool) == 0:
             pool = self._untried(self._space.random(self._task.affordable(2000), self._rng))
