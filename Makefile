@@ -24,6 +24,7 @@ bench: $(VENV)/.installed $(VENV)-peers/.installed
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/aie.py
 	$(BIN)/python benchmarks/vit.py
+	$(BIN)/python benchmarks/workers.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -9,8 +9,10 @@ import numpy as np
 from dse.api import display
 from dse.api.design import Design
 from dse.api.tables import labelled, picked_row
+from dse.core.errors import ToolError
 from dse.core.files import csv_text, write_whole
 from dse.core.kernel import LayeredKernel
+from dse.core.metrics import settings
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible
 from dse.search.screen import cost_rows, tie_breaks
@@ -21,22 +23,27 @@ if TYPE_CHECKING:
 
     from dse.api.problem import Problem
 
+_FAILURE_COLUMNS = {"failure": "failure", "failure_log": "log"}  # with their keys in a trial
+
 
 class Result:
     """Get one from `Problem.search` or `dse.open`."""
 
     def __init__(self, problem: "Problem", study: "optuna.Study", folder: Path | None) -> None:
-        from dse.search.trials import finished, metrics_of
+        from dse.search.trials import failed, finished, metrics_of
 
         self.problem, self.study, self.folder = problem, study, folder
         self._task = problem.task
-        self._finished = {
-            trial.number: (trial.params, metrics_of(trial)) for trial in finished(study)
-        }
+        trials = finished(study)
+        self._finished = {trial.number: (trial.params, metrics_of(trial)) for trial in trials}
+        self._failed = {trial.number: trial.user_attrs for trial in trials if failed(trial)}
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
-        """Every finished trial. `attrs["fidelity"]` says where each metric came from."""
+        """Every finished trial. `attrs["fidelity"]` says where each metric came from.
+
+        If any trial failed, the columns `failure` and `failure_log` say why.
+        """
         import pandas as pd
 
         rows = [{**params, **metrics} for params, metrics in self._finished.values()]
@@ -47,12 +54,17 @@ class Result:
             index=pd.Index(list(self._finished), name="trial", dtype=int),
             columns=[*self._task.space.values, *metrics, "feasible"],
         ).astype({"feasible": bool})
+        if self._failed:
+            for column, key in _FAILURE_COLUMNS.items():
+                table[column] = pd.Series({n: attrs[key] for n, attrs in self._failed.items()})
         return labelled(self._task, table, fidelity)
 
     @cached_property
     def front(self) -> "pd.DataFrame":
         """The feasible trials that no other beats: one for each vector of objectives."""
         feasible = self.trials[self.trials["feasible"]].dropna(subset=list(self._task.objectives))
+        if self._failed:
+            feasible = feasible.drop(columns=list(_FAILURE_COLUMNS))
         columns = {name: feasible[name].to_numpy() for name in feasible.columns}
         ties = tie_breaks(self._task, columns)
         return feasible.iloc[pareto.front_order(cost_rows(self._task, columns), ties)]
@@ -61,6 +73,9 @@ class Result:
         """The number of the trial that `pick` takes."""
         if self.front.empty:
             measured = [pair for pair in self._finished.values() if pair[1].fidelity]
+            if self._failed and not measured:
+                first = next(iter(self._failed.values()))["failure"]
+                raise ToolError(f"no trial succeeded; {len(self._failed)} failed, first: {first}")
             excess = self._task.excesses
             nearest = min(measured, key=lambda pair: sum(excess(pair[1]).values()), default=None)
             raise nothing_feasible(self._task, nearest)
@@ -90,7 +105,13 @@ class Result:
         return front.loc[shown, [*varied, *dict.fromkeys(metrics)]]
 
     def write_tables(self, folder: Path) -> None:
-        write_whole(folder / "trials.csv", self.trials.to_csv())
+        trials = self.trials.drop(columns="failure_log") if self._failed else self.trials
+        write_whole(folder / "trials.csv", trials.to_csv())
+        for stale in folder.glob("failures/trial-*.log"):
+            stale.unlink()
+        for number, attrs in self._failed.items():
+            log = f"{settings(self._finished[number][0])}\n{attrs['failure']}\n\n{attrs['log']}"
+            write_whole(folder / f"failures/trial-{number}.log", log.encode(errors="replace"))
         write_whole(folder / "front.csv", self.front.to_csv())
         if isinstance(self._task.kernel, LayeredKernel) and not self.front.empty:
             write_whole(folder / "layers.csv", csv_text(self.layers))

@@ -96,6 +96,10 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
         """Keys of the spec's `search` whose usual defaults would be too slow for this workload."""
         return {}
 
+    def attachments(self) -> dict[str, Any]:
+        """Workload keys whose values a spec cannot hold, such as functions. Workers get these."""
+        return {}
+
     @property
     def model_budget(self) -> int:
         """How many designs a search can afford to model, if `model` is slow."""

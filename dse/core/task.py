@@ -196,7 +196,7 @@ class Task:
     def resolved(self, place: Callable[[Path], str] = str) -> dict[str, Any]:
         """A spec that means the same whatever the defaults become. `place` names its files.
 
-        The storage URL is left out, since it may hold a password.
+        The storage URL and the scheduler's address are left out, since they are private.
         """
         device, platform = self.platform.device, self.platform
         memory = {"latency": platform.latency, "gb_per_s": platform.gb_per_s}
@@ -217,7 +217,7 @@ class Task:
             "minimize": [name for name, sign in self.objectives.items() if sign > 0],
             "maximize": [name for name, sign in self.objectives.items() if sign < 0],
             "constraints": [constraint.text for constraint in self.constraints],
-            "search": self.search.model_dump(exclude_none=True, exclude={"storage"}),
+            "search": self.search.model_dump(exclude_none=True, exclude={"storage", "scheduler"}),
             "export": export,
         }
         return {key: value for key, value in spec.items() if value != []}

@@ -15,7 +15,7 @@ from dse.core.files import read_stored, write_whole
 from dse.core.task import Task
 from dse.search.screen import Progress
 from dse.search.storage import journal, open_study, optuna_quiet
-from dse.search.trials import finished
+from dse.search.trials import finished, withdraw
 
 FORMAT = 1
 INDEX, JOURNAL = "result.json", "study.log"
@@ -53,7 +53,7 @@ def begin(folder: Path, task: Task, study: optuna.Study) -> None:
     if task.search.storage is None:
         # Nothing else runs here now, so these were cut off.
         for trial in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
-            study.tell(trial.number, state=TrialState.FAIL)
+            withdraw(study, trial.number)
     mirror(folder, task, study)
     for name in ("report.html", "layers.csv"):  # they show an earlier run
         (folder / name).unlink(missing_ok=True)

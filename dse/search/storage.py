@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import optuna
@@ -43,22 +44,40 @@ def journal(path: Path) -> JournalStorage:
         raise SpecError(f"not a whole Optuna journal: {error}", place=str(path)) from None
 
 
-def storage_for(task: Task, default_journal: Path | None) -> BaseStorage:
-    url = task.search.storage
-    if url is None:
-        return journal(default_journal) if default_journal else InMemoryStorage()
-    if "://" not in url:
-        return journal(task.folder / url)
+def location(task: Task) -> Path | str | None:
+    """`search.storage` as a journal's path or a database's URL."""
+    if (url := task.search.storage) is None:
+        return None
+    scheme, is_url, rest = url.partition("://")
+    if not is_url:
+        return task.folder / url
+    if scheme == "sqlite":
+        return f"sqlite:///{(task.folder / rest.removeprefix('/')).absolute()}"
+    if scheme in ("postgres", "postgresql"):
+        return f"postgresql{'+psycopg' if find_spec('psycopg') else ''}://{rest}"
+    return url
+
+
+@contextmanager
+def blamed(url: str) -> Iterator[None]:
+    """Says why a database does not open, without the URL and its password."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    scheme, _, place = url.partition(":///")
-    if scheme == "sqlite":
-        url = f"sqlite:///{(task.folder / place).absolute()}"
     try:
-        return optuna.storages.get_storage(url)
+        yield
     except (SQLAlchemyError, ImportError, ValueError) as error:
         cause = str(error.__cause__ or error).splitlines()[0].replace(url, "the URL")
+        if isinstance(error, ImportError) and url.startswith("postgresql"):
+            cause += "; pip install 'dse[postgres]'"
         raise SpecError(f"cannot be opened: {cause}", ("search", "storage")) from None
+
+
+def storage_for(task: Task, default_journal: Path | None) -> BaseStorage:
+    place = location(task) or default_journal
+    if not isinstance(place, str):
+        return journal(place) if place else InMemoryStorage()
+    with blamed(place):
+        return optuna.storages.get_storage(place)
 
 
 def study_name(task: Task) -> str:

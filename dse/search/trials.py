@@ -34,8 +34,26 @@ def reject(study: Study, trial: Trial, reason: str) -> None:
     study.tell(trial, state=TrialState.PRUNED)
 
 
+def fail(study: Study, trial: Trial, reason: str, log: str) -> None:
+    """Finishes a trial whose evaluation went wrong."""
+    trial.set_user_attr("log", log)
+    trial.set_user_attr("failure", reason)
+    study.tell(trial, state=TrialState.FAIL)
+
+
+def withdraw(study: Study, number: int) -> None:
+    """Ends a trial that was cut off. It does not count, and its design may be tried again."""
+    study.tell(number, state=TrialState.FAIL, skip_if_finished=True)
+
+
+def failed(trial: FrozenTrial) -> bool:
+    """Optuna's FAIL also covers the trials that were withdrawn."""
+    return trial.state == TrialState.FAIL and "failure" in trial.user_attrs
+
+
 def finished(study: Study) -> list[FrozenTrial]:
-    return study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
+    judged = (TrialState.COMPLETE, TrialState.PRUNED)
+    return [t for t in study.get_trials(deepcopy=False) if t.state in judged or failed(t)]
 
 
 def metrics_of(trial: FrozenTrial) -> Metrics:

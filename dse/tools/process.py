@@ -10,6 +10,11 @@ from pathlib import Path
 from dse.core.errors import ToolError
 
 TIME_LIMIT_S = 3600
+_LOG_LINES = 100
+
+
+class MissingProgram(ToolError):
+    """A program is not installed."""
 
 
 def run(
@@ -29,10 +34,10 @@ def run(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
-            start_new_session=True,
+            process_group=0,  # in our session still, where `kill_session` finds it
         )
     except FileNotFoundError:
-        raise ToolError(f"{name} is needed, but {command[0]} is not installed") from None
+        raise MissingProgram(f"{name} is needed, but {command[0]} is not installed") from None
     with child:
         try:
             output: str = child.communicate(timeout=time_limit_s)[0]
@@ -45,5 +50,26 @@ def run(
     if child.returncode not in accept:
         lines = output.splitlines()
         errors = [line for line in lines if "error" in line.lower()][:10] or lines[-10:]
-        raise ToolError("\n".join([f"{name} failed with status {child.returncode}:", *errors]))
+        failure = ToolError("\n".join([f"{name} failed with status {child.returncode}:", *errors]))
+        failure.add_note("\n".join([f"The end of {name}'s output:", *lines[-_LOG_LINES:]]))
+        raise failure
     return output
+
+
+def kill_session(leader: int) -> None:
+    """Kills a session's processes and their descendants, orphans included, but not the caller."""
+    import psutil
+
+    killed = {os.getpid()}
+    while True:  # one may have started another meanwhile
+        found = set()
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                if pid and os.getsid(pid) == leader:
+                    found |= {pid, *(p.pid for p in psutil.Process(pid).children(recursive=True))}
+        if found <= killed:
+            return
+        for pid in found - killed:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= found
