@@ -94,9 +94,7 @@ if __name__ == "__main__":
     for name in arguments.boxes:
         box = BOXES[name]
         front, builds = true_front(box)
-        print(
-            f"{name}: {builds.size:,} designs, {builds.mean():.0%} feasible, {len(front)} on the front"
-        )
+        print(f"{name}: {builds.size:,} designs, {builds.mean():.0%} feasible, front {len(front)}")
         for sampler in arguments.samplers.split(","):
             runs = [
                 search(box, "guided", seed, TRIALS // 3, rough(box, seed))

@@ -15,7 +15,7 @@ from dse.core.task import Task
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible, sample_points
 from dse.search.screen import Screening, cost_rows, model_at, nearest, thinned, total_excess
-from dse.search.trials import distributions, metrics_of
+from dse.search.trials import distributions, metrics_of, tried
 
 _POOL_PER_TRIAL = 10
 _MAX_POOL = 50_000
@@ -106,11 +106,11 @@ class GuidedSampler(Proposer):
 
     def _learn(self, study: Study) -> None:
         """Takes in new trials. Each corrects the model most for the designs nearest to it."""
-        for trial in study.get_trials(deepcopy=False):
+        for trial in tried(study):
             if trial.number in self._seen or trial.params.keys() != self._task.space.values.keys():
                 continue
             row = self._row_of.get(self._task.space.point(trial.params))
-            if row is not None and trial.state != TrialState.FAIL:
+            if row is not None:
                 self._untried[row] = False
             if trial.state.is_finished():
                 self._seen.add(trial.number)

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from optuna import Study
-from optuna.trial import TrialState
 from scipy.special import ndtr
 from threadpoolctl import ThreadpoolController
 
@@ -20,7 +19,7 @@ from dse.search import pareto
 from dse.search.guided import Proposer, ends_and_knee
 from dse.search.screen import Points, Screening, model_at
 from dse.search.surrogate import Floats, Surrogate
-from dse.search.trials import metrics_of
+from dse.search.trials import metrics_of, tried
 
 _POOL = 1500  # designs that get the full prediction for each batch
 _DRAWS = 24
@@ -48,13 +47,12 @@ class LearningSampler(Proposer):
             self._batch = list(map(tuple, screening.points[rows].tolist()))
 
     def _next(self, study: Study) -> Params | None:
-        for trial in study.get_trials(deepcopy=False):
+        for trial in tried(study):
             if trial.number in self._results or trial.params.keys() != self._space.values.keys():
                 continue
-            if trial.state != TrialState.FAIL:
-                self._tried.add(point := self._space.point(trial.params))
-                if trial.state.is_finished():
-                    self._results[trial.number] = point, metrics_of(trial)
+            self._tried.add(point := self._space.point(trial.params))
+            if trial.state.is_finished():
+                self._results[trial.number] = point, metrics_of(trial)
         self._batch = [point for point in self._batch if point not in self._tried]
         if not self._batch:
             with self._threads.limit(limits=1):  # the cores are for the trials
@@ -190,8 +188,9 @@ class LearningSampler(Proposer):
         draw, strangers = rng.random(mothers.shape), rng.integers(shape, size=mothers.shape)
         stepped = np.clip(mothers + rng.choice([-2, -1, -1, 1, 1, 2], mothers.shape), 0, shape - 1)
         rate = rng.choice([0.1, 0.2, 0.3], (count, 1))
-        return np.select(
+        children: Points = np.select(
             [draw < rate / 2, draw < rate * 1.3, draw < rate * 3],
             [strangers, fathers, stepped],
             mothers,
         )
+        return children
