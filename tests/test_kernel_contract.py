@@ -53,7 +53,8 @@ def test_each_config_has_a_pick_that_sim_confirms(path):
 
 def test_it_explains_itself(problem):
     kernel, design = problem.task.kernel, problem.design()
-    assert set(kernel.advice) == set(problem.task.metrics["bound"].words)
+    bound = problem.task.metrics.get("bound")
+    assert set(kernel.advice) == set(bound.words if bound else ())
     for name in kernel.views:
         assert dse.plot.view(design, name).data
     assert dse.explore(problem).design.params == problem.pick().params

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dse.api import display
-from dse.api.tables import labelled, layered, model_table
+from dse.api.tables import labelled, layered, model_table, tried
 from dse.core import yaml_file
 from dse.core.errors import Infeasible, SpecError, choose
 from dse.core.files import write_whole
@@ -66,6 +66,10 @@ class Design:
             known = known.refined(measured, fidelity)
         return judged(self.task, known)
 
+    def recall(self, trials: "pd.DataFrame") -> None:
+        """Takes its figures from a result's `trials`, if it is among them."""
+        self._tried = self._tried or tried(trials, self._params)
+
     def _external_metrics(self) -> Metrics:
         """It never measures, and runs no code of the user's for a design that has been tried."""
         if known := self._metrics.get("measured") or self._tried:
@@ -111,7 +115,10 @@ class Design:
             return self.layer(layer).simulate(fidelity=fidelity, **inputs)
         kernel, fidelity = self.task.kernel, self.task.fidelity(fidelity)
         if fidelity not in ("sim", "rtl") or not isinstance(kernel, SimulatedKernel):
-            raise SpecError(f"{fidelity} does not run on data; simulate with sim or rtl")
+            cause = f"{fidelity} does not run on data; simulate with sim or rtl"
+            raise SpecError(
+                "only your own flow can run it on data" if self.task.external else cause
+            )
         if fidelity == "sim":
             return kernel.simulate(self._params, kernel.inputs(inputs))
         from dse.export.measure import simulate_rtl
@@ -120,8 +127,8 @@ class Design:
 
     def timeline(self) -> "pd.DataFrame":
         """When each stage is busy in `sim`, without the cost of running on data."""
-        self.task.fidelity("sim")
-        assert isinstance(self.task.kernel, SimulatedKernel)
+        if not isinstance(self.task.kernel, SimulatedKernel):
+            raise SpecError(f"a timeline comes from sim, which {self.task.kernel.name} lacks")
         return timeline_frame(self.task.kernel.spells(self._params))
 
     def view(self, name: str) -> View:

@@ -124,8 +124,8 @@ class Problem:
 
     def cloud(self) -> "pd.DataFrame":
         """The model's metrics for a random sample of the feasible designs."""
+        self.task.need_model("the cloud")
         if self._cloud is None:
-            self.task.need_model("the cloud")
             count = min(_CLOUD, self.task.affordable(4 * _CLOUD) // 4)
             points = self._feasible_points(count, 0, most_drawn=self.task.affordable(32 * _CLOUD))
             self._cloud = model_table(self.task, [self.task.space.columns(points)])

@@ -7,7 +7,8 @@ import numpy as np
 
 from dse.core.errors import SpecError, choose
 from dse.core.kernel import LayeredKernel
-from dse.core.space import Columns, shape_of
+from dse.core.metrics import Metrics
+from dse.core.space import Columns, Params, shape_of
 from dse.core.task import Task
 from dse.search import pareto
 from dse.search.screen import cost_rows
@@ -46,6 +47,17 @@ def labelled(task: Task, table: "pd.DataFrame", fidelity: dict[str, str]) -> "pd
     titles = {name: metric.title for name, metric in task.metrics.items()}
     table.attrs = {"fidelity": fidelity, "titles": titles, "parameters": list(task.space.values)}
     return table
+
+
+def tried(trials: "pd.DataFrame", params: Params) -> Metrics | None:
+    """A design's figures in a table of trials, if it has any."""
+    same = np.all([trials[name].to_numpy() == value for name, value in params.items()], axis=0)
+    fidelity = trials.attrs["fidelity"]
+    for row in trials.loc[same, [name for name in trials if name in fidelity]].to_dict("records"):
+        figures = {str(name): value for name, value in row.items() if value == value}
+        if figures.keys() - {"feasible"}:
+            return Metrics(figures, {name: fidelity[name] for name in figures})
+    return None
 
 
 def layered(task: Task) -> LayeredKernel[Any]:

@@ -134,6 +134,11 @@ class Task:
                 f"{user} needs an `estimate` in the workload, and there is none to call"
             )
 
+    @property
+    def exact_model(self) -> bool:
+        """Whether the model's figures are measurements."""
+        return self.kernel.model_source == "measured"
+
     def metrics_among(self, names: Iterable[str]) -> dict[str, Metric]:
         """The metrics that have these names, with any that only the user's own figures name."""
         found = list(names)

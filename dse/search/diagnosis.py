@@ -30,7 +30,7 @@ def nothing_feasible(
     metrics = model_at(task, points)
     failures = [(reason, ~legal) for legal, reason in task.kernel.rules(task.space.columns(points))]
     if task.external and not failures:
-        failures.append(("the estimate", ~metrics["legal"]))
+        failures.append(("it cannot be built", ~metrics["legal"]))
     failures += [(text, excess > 0) for text, excess in task.excesses(metrics).items()]
     which = "the" if len(points) == task.space.size else "a sample of"
     lines = [f"no feasible design. By the model, of {which} {len(points):,} designs:"]

@@ -24,6 +24,7 @@ _EVIDENCE = {
     "sim": "From the cycle-by-cycle simulation",
     "rtl": "Measured by simulating the RTL",
     "synth": "Measured by open-source synthesis, which the vendor's tools will not match exactly",
+    "measured": "Measured by your own function or table, which dse cannot check",
 }
 
 

@@ -6,7 +6,8 @@ LENGTH = 4096
 
 
 def estimate(par: int, tile: int, pipelined: bool) -> dict[str, float]:
-    return {"cycles": LENGTH / par + LENGTH / tile * (40 - 32 * pipelined)}
+    cycles = LENGTH / par + LENGTH / tile * (40 - 32 * pipelined)
+    return {"cycles": cycles, "lut": 300 + 80 * par + tile}
 
 
 def evaluate(par: int, tile: int, pipelined: bool) -> dict[str, float]:

@@ -57,7 +57,8 @@ class Estimate:
         space = self._space
         ends = np.array([np.array(space.shape) - 1, np.zeros(len(space.shape), int)])
         points = np.vstack([ends, space.random(_PROBES, np.random.default_rng(0))])
-        rows, times = [], []
+        rows: list[dict[str, Any] | None] = []
+        times: list[float] = []
         while len(rows) < len(points) and (len(rows) < 4 or sum(times) < _PROBE_S):
             start = time.perf_counter()
             rows.append(self._remembered(space.params(points[len(rows)])))

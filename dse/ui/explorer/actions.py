@@ -13,7 +13,7 @@ import ipywidgets as widgets
 from dse.api import Design
 from dse.core import html
 from dse.core.errors import SpecError
-from dse.core.metrics import show
+from dse.core.metrics import settings, show
 from dse.ui.explorer.parts import button, text
 from dse.ui.explorer.state import State
 
@@ -38,6 +38,7 @@ class Actions(widgets.VBox):  # type: ignore[misc]
         for offered, label, icon, tooltip, action in (
             ("sim" in kernel.fidelities, "Simulate", "play", "Cycle-accurate", self._simulate),
             ("synth" in kernel.fidelities, "Synthesise", "microchip", "With Yosys", self._synth),
+            ("measured" in kernel.fidelities, "Measure", "flask", "Call evaluate", self._measure),
             (kernel.targets, "Export", "download", "Write it to that folder", self._export),
             (True, "Save spec", "save", "Write a spec that dse run reproduces", self._save),
         ):
@@ -92,9 +93,7 @@ class Actions(widgets.VBox):  # type: ignore[misc]
         state, problem, drawn = self._state, self._state.problem, time.monotonic()
 
         def show_trials() -> None:
-            with state.changing():
-                if problem is state.problem:
-                    state.result = problem.result or state.result
+            state.show(problem.result)
 
         def progress(stage: str, done: int, total: int) -> None:
             nonlocal drawn
@@ -123,6 +122,11 @@ class Actions(widgets.VBox):  # type: ignore[misc]
         metrics = design.evaluate("synth")
         found = [f"{n} {show(metrics[n])}" for n, f in metrics.fidelity.items() if f == "synth"]
         return f"Synthesised with Yosys, not the vendor's tools: {', '.join(found)}."
+
+    def _measure(self, design: Design) -> str:
+        metrics = design.evaluate("measured")
+        found = {name: metrics[name] for name in metrics if metrics.fidelity[name] == "measured"}
+        return f"Measured: {settings(found)}."
 
     def _place(self) -> Path:
         if not (typed := self._path.value.strip()):

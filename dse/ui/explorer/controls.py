@@ -42,14 +42,16 @@ class Controls(widgets.VBox):  # type: ignore[misc]
 
     def _options(self, name: str) -> tuple[tuple[str, Any], ...]:
         values = self._state.task.options(name, self._state.params[name])
-        return tuple((show(value), value) for value in values)
+        # Rounded, two fractions might read alike.
+        return tuple((str(v) if isinstance(v, float) else show(v), v) for v in values)
 
     def _control(self, parameter: Parameter) -> Any:
         name, value = parameter.name, self._state.params[parameter.name]
         look = {"value": value, "description": name, "tooltip": parameter.doc, **_LOOK}
-        if isinstance(value, bool):
+        kinds = set(map(type, parameter.choices))
+        if isinstance(value, bool) and len(kinds) == 1:
             control = widgets.Checkbox(**look)
-        elif isinstance(value, str) or len(parameter.choices) == 1:
+        elif kinds & {str, bool} or len(parameter.choices) == 1:
             control = widgets.Dropdown(options=self._options(name), **look)
         else:
             control = widgets.SelectionSlider(options=self._options(name), **look)

@@ -32,7 +32,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         layered = isinstance(state.task.kernel, LayeredKernel)
         tabs: dict[str, Tab] = {
             "Front": FrontTab(state),
-            "Why not faster?": WhyTab(state),
+            **({"Why not faster?": WhyTab(state)} if state.task.has_model else {}),
             **({"Layers": LayersTab(state)} if layered else {}),
             "Pinned": PinnedTab(state),
             **{name.capitalize(): ViewTab(state, name) for name in state.task.kernel.views},

@@ -25,14 +25,15 @@ class PinnedTab(Tab):
             return
         if state.design and state.design not in designs.values():
             designs["This design"] = state.design
+        named = state.task.metrics_among(name for d in designs.values() for name in d.metrics)
         rows: list[dict[str, Any]] = [
             {"": "device"} | {k: d.task.platform.device.name for k, d in designs.items()},
             *(
                 {"": name} | {k: d.params[name] for k, d in designs.items()}
                 for name in state.params
             ),
-            *filter(None, (_row(metric, designs) for metric in state.task.metrics.values())),
-            {"": "feasible"} | {k: d.metrics["feasible"] for k, d in designs.items()},
+            *filter(None, (_row(metric, designs) for metric in named.values())),
+            {"": "feasible"} | {k: d.metrics.get("feasible", "") for k, d in designs.items()},
         ]
         caption = "Blue is the best in its row. A figure with no label is from the model."
         self._table.value = html.table(rows) + html.note(caption)

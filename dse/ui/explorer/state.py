@@ -15,6 +15,16 @@ from dse.core.errors import Infeasible, message
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.ui.explorer.jobs import Jobs
+from dse.ui.plot import fronts
+
+_NO_MODEL = "With no `estimate` of every objective, the front comes from trials. Press Search."
+
+
+def _screens(task: Task) -> bool:
+    """Whether the model's front is worth showing."""
+    if not task.external:
+        return True
+    return task.objectives.keys() <= task.model(task.complete({})).keys()
 
 
 class State:
@@ -26,15 +36,20 @@ class State:
         self._pins = itertools.count(1)
         self.pinned: dict[int, Design] = {}
         self.status = ""
+        if isinstance(source, Problem) and source.result and not _screens(source.task):
+            source = source.result
         self.result = source if isinstance(source, Result) else None
         self.problem = self._original = source.problem if isinstance(source, Result) else source
+        self._trials = self.result.trials if self.result else None  # they outlast a move
         self.front: pd.DataFrame | None = None
         self.cloud: pd.DataFrame | None = None
         self.no_front = ""  # why
         try:
+            if not (self.result or _screens(self.task)):
+                raise Infeasible(_NO_MODEL)
             self.params = source.pick().params
             self.front = source.front if isinstance(source, Result) else source.screen()
-            self.cloud = self.problem.cloud()
+            self.cloud = fronts.cloud(source)
         except Infeasible as error:
             defaults = self.task.complete({})
             self.params = {name: column.item() for name, column in defaults.items()}
@@ -62,6 +77,16 @@ class State:
     def fail(self, error: Exception) -> None:
         self.say(html.verdict(False, message(error)))
 
+    def show(self, result: Result | None) -> None:
+        """Takes in a search of the problem, which may still be running."""
+        with self.changing():
+            if result is None or result.problem is not self.problem:
+                return
+            self.result, self._trials = result, result.trials
+            if not result.front.empty and self.task.external:
+                self.front, self.cloud, self.no_front = result.front, fronts.cloud(result), ""
+            self._build()
+
     def set(self, params: Params) -> None:
         with self.changing():
             self.params = self.params | params
@@ -77,6 +102,8 @@ class State:
         else:
             self.params = design.params
             self.design = self._designs.setdefault(tuple(self.params.values()), design)
+            if self.task.external and self._trials is not None:
+                self.design.recall(self._trials)
 
     def pin(self) -> None:
         with self.changing():
@@ -102,6 +129,8 @@ class State:
     def _screen(self, problem: Problem) -> None:
         front, cloud, no_front = None, None, ""
         try:
+            if not _screens(problem.task):
+                raise Infeasible(_NO_MODEL)
             front, cloud = problem.screen(), problem.cloud()
         except Infeasible as error:
             no_front = str(error)
@@ -114,13 +143,17 @@ class State:
         assert self.front is not None
         same = [self.front[name].to_numpy() == value for name, value in design.params.items()]
         rows = np.flatnonzero(np.all(same, axis=0))
-        return design.params | dict(self.front.iloc[rows[0]] if len(rows) else design.evaluate())
+        if len(rows):
+            return design.params | dict(self.front.iloc[rows[0]])
+        return design.params | dict(design.metrics if self.task.external else design.evaluate())
 
     def standing(self) -> str:
         """Where the design lies against the front."""
         if self.front is None or self.design is None:
             return ""
         own = self.task.costs(self.figures(self.design))
+        if own.keys() != self.task.objectives.keys() & set(self.front):
+            return ""
         others = self.task.costs({name: self.front[name].to_numpy() for name in own})
         behind = np.array([own[name] - others[name] for name in own])
         if count := ((behind >= 0).all(axis=0) & (behind > 0).any(axis=0)).sum():

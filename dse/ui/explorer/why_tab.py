@@ -32,19 +32,22 @@ class WhyTab(SlowTab):
 
 
 def _steps(design: Design) -> Markup:
-    task, now = design.task, design.evaluate()
+    task, now = design.task, design.evaluate("model")
     names = [
         n for n in dict.fromkeys([*task.objectives, *task.kernel.objectives, "lut"]) if n in now
     ]
+    if not names:
+        return html.note("The model knows none of the objectives.")
     rows = []
     for step in design.steps().to_dict("records"):
         name, legal = step["parameter"], step[names[0]] == step[names[0]]
         row = {"One step": f"{name} {show(design.params[name])} → {show(step['to'])}"}
-        for metric in (task.metrics[name] for name in names):
+        for metric in map(task.metrics_among(names).__getitem__, names):
             sign = task.objectives.get(metric.name, metric.sign)
             row[metric.label] = _change(now[metric.name], step[metric.name], sign) if legal else ""
         rows.append(row | {"": "" if step["feasible"] else "not feasible" if legal else "illegal"})
-    return html.table(rows) + html.note("By the model. Blue is a gain, and orange a cost.")
+    source = "As measured" if task.exact_model else "By the model"
+    return html.table(rows) + html.note(f"{source}. Blue is a gain, and orange a cost.")
 
 
 def _change(before: Any, after: Any, sign: int) -> str:

@@ -29,10 +29,19 @@ def front(
         source.picked()  # says why, if the front is empty
     wanted = zip((x, y, color), default_axes(problem.task, best), strict=True)
     x, y, color = (columns.named(best, name or default) for name, default in wanted)
-    figure = scatter(best, problem.cloud(), best.iloc[:0], x, y, color)
+    figure = scatter(best, cloud(source), best.iloc[:0], x, y, color)
     place = best.iloc[picked_row(problem.task, best, None)].to_dict()
     figure.layout.annotations = pointer(figure, place, x, y, f"pick: {problem.task.pick}")
     return figure
+
+
+def cloud(source: Problem | Result) -> pd.DataFrame:
+    """Feasible designs to show behind the front: the model's, or else the trials."""
+    if isinstance(source, Problem):
+        return source.cloud()
+    if source.problem.task.external:  # whose model, if it has one, may know little and be far off
+        return source.trials.query("feasible")
+    return source.problem.cloud()
 
 
 def default_axes(task: Task, table: pd.DataFrame) -> list[str]:
@@ -63,7 +72,7 @@ def scatter(
 
 
 def _thinned(cloud: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
-    if cloud.empty or x not in cloud or y not in cloud:
+    if x not in cloud or y not in cloud or (cloud := cloud.dropna(subset=[x, y])).empty:
         return cloud.iloc[:0]
     cells = {}
     for name in (x, y):
@@ -97,7 +106,7 @@ def pointer(
     """A labelled arrow to a design; none if the design has no place on these axes."""
     place = {}
     for key, name, kind in (("x", x, figure.layout.xaxis.type), ("y", y, figure.layout.yaxis.type)):
-        if name not in design or (kind == "log" and design[name] <= 0):
+        if pd.isna(design.get(name)) or (kind == "log" and design[name] <= 0):
             return []
         place[key] = _ON_AXIS[kind](design[name])
     colour, reach = (theme.BLUE, -22) if pin else (theme.RED, 40)
