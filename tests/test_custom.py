@@ -306,6 +306,7 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
         (TABLE, {"minimize": ["cycles", "luts"]}, "unknown column 'luts'"),
         (TABLE.replace(";50;", ";fifty;"), {}, "row 5, column 3 .*must be a number"),
         (TABLE.replace(";50;", ";1,024;"), {}, "may be 1.024 or 1024"),
+        (TABLE.replace("4;b", "#REF!;b"), {}, "row 7, column 1 .*needs a value"),
         ("cycles,lut,p\n1,2,3\n", {}, "name the parameters' columns"),
     ],
 )

@@ -88,7 +88,7 @@ class InPython(Function):
     def load(self) -> Callable[..., Any]:
         if self.function is None:
             raise SpecError(
-                f"{self.name} was a Python object, which is not stored; give each function again, as in "
+                f"{self.name} was a Python object, which is not stored; give each again, as in "
                 "`result.problem.replace(workload={'evaluate': ...}).search(result.folder)`"
             )
         return self.function

@@ -1,5 +1,6 @@
 """A table of measured designs."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from dse.kernels.custom.parameters import RESERVED
 
 _USUAL = {metric.name for metric in (*TIMING, *AREA, FMAX)} | set(VERDICTS)
 _UNKNOWN = {"", "-", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf"}
+_NO_VALUE = re.compile(r"|nan|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)  # the last is like #REF!
 _FAILED = {"fail", "failed", "error", "timeout", "infeasible"}
 _TRUTH = {"true": True, "false": False}
 _VERDICT = _TRUTH | {"yes": True, "no": False, "1": True, "0": False, "": False}
@@ -80,8 +82,10 @@ class Table:
 
     def _settings(self, column: int) -> list[Value]:
         cells = [row[column] for row in self._body]
-        if "" in cells:
-            raise self._text.error("is empty", self._body[cells.index("")], column)
+        for row, cell in zip(self._body, cells, strict=True):
+            if _NO_VALUE.fullmatch(cell):
+                cause = f"a parameter needs a value, not {repr(cell) if cell else 'an empty cell'}"
+                raise self._text.error(cause, row, column)
         if {cell.lower() for cell in cells} <= _TRUTH.keys():
             return [_TRUTH[cell.lower()] for cell in cells]
         rows = dict(zip(cells, self._body, strict=True))
