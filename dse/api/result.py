@@ -106,13 +106,13 @@ class Result:
 
     def write_tables(self, folder: Path) -> None:
         trials = self.trials.drop(columns="failure_log") if self._failed else self.trials
-        write_whole(folder / "trials.csv", trials.to_csv())
+        write_whole(folder / "trials.csv", csv_text(trials))
         for stale in folder.glob("failures/trial-*.log"):
             stale.unlink()
         for number, attrs in self._failed.items():
             log = f"{settings(self._finished[number][0])}\n{attrs['failure']}\n\n{attrs['log']}"
             write_whole(folder / f"failures/trial-{number}.log", log.encode(errors="replace"))
-        write_whole(folder / "front.csv", self.front.to_csv())
+        write_whole(folder / "front.csv", csv_text(self.front))
         if isinstance(self._task.kernel, LayeredKernel) and not self.front.empty:
             write_whole(folder / "layers.csv", csv_text(self.layers))
 

@@ -14,7 +14,7 @@ from dse.core.space import Columns, Params
 from dse.core.task import Task
 from dse.search import pareto
 from dse.search.diagnosis import nothing_feasible, sample_points
-from dse.search.screen import Screening, cost_rows, model_at, nearest, thinned, total_excess
+from dse.search.screen import Points, Screening, cost_rows, model_at, nearest, thinned, total_excess
 from dse.search.trials import distributions, metrics_of, tried
 
 _POOL_PER_TRIAL = 10
@@ -59,6 +59,16 @@ class Proposer(BaseSampler):
         raise ValueError(f"the guided sampler has no value left to propose for {param_name}")
 
 
+def first_hopes(task: Task, screening: Screening) -> Points:
+    """The model's front or, if it has none, the design that it says misses narrowly."""
+    if len(screening.points):
+        return screening.points
+    points = nearest(task, sample_points(task))[None]
+    if total_excess(task, model_at(task, points)).min() > _NEAR_MISS:
+        raise nothing_feasible(task)
+    return points
+
+
 def ends_and_knee(task: Task, front: Columns) -> list[int]:
     costs = cost_rows(task, front)
     if len(costs) == 0:
@@ -72,7 +82,7 @@ class GuidedSampler(Proposer):
     def __init__(self, task: Task, screening: Screening) -> None:
         super().__init__(task)
         space, front = task.space, screening.points
-        pool = front if len(front) else nearest(task, sample_points(task))[None]
+        pool = first_hopes(task, screening)
         wanted = min(_POOL_PER_TRIAL * task.search.trials, _MAX_POOL, space.size)
         pool = space.neighbours(pool)
         while len(pool) < wanted:
@@ -85,8 +95,6 @@ class GuidedSampler(Proposer):
         self._places = self._points / np.maximum(np.array(space.shape) - 1, 1)
 
         self._model = model_at(task, self._points)
-        if total_excess(task, self._model).min() > _NEAR_MISS:
-            raise nothing_feasible(task)
         used = [*task.objectives, *(c.metric for c in task.limits if c.metric in self._model)]
         self._learned = [name for name in dict.fromkeys(used) if not task.metrics[name].words]
         # A metric that the model lacks is learned from the trials alone.

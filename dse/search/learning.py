@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from dse.core.space import Columns, Params, distinct
 from dse.core.task import Task
 from dse.search import pareto
-from dse.search.guided import Proposer, ends_and_knee
+from dse.search.guided import Proposer, ends_and_knee, first_hopes
 from dse.search.screen import Points, Screening, model_at
 from dse.search.surrogate import Floats, Surrogate
 from dse.search.trials import metrics_of, tried
@@ -41,10 +41,10 @@ class LearningSampler(Proposer):
         self._moods = itertools.cycle(_BOLDNESS)
         self._modelled = screening is not None
         self._threads = ThreadpoolController()
-        if screening and len(screening.points):
-            self._leaders = screening.points
-            rows = ends_and_knee(task, model_at(task, screening.points))
-            self._batch = list(map(tuple, screening.points[rows].tolist()))
+        if screening:
+            self._leaders = first_hopes(task, screening)
+            rows = ends_and_knee(task, model_at(task, self._leaders))
+            self._batch = list(map(tuple, self._leaders[rows].tolist()))
 
     def _next(self, study: Study) -> Params | None:
         for trial in tried(study):
