@@ -67,8 +67,13 @@ class LearningSampler(Proposer):
     def _plan(self) -> Points:
         """The next few designs."""
         task, results = self._task, list(self._results.values())
+        enough = 2 if self._modelled else 3 + len(self._space.shape)
         built = [(p, m) for p, m in results if task.objectives.keys() <= m.keys()]
-        if len(built) < (2 if self._modelled else 3 + len(self._space.shape)):
+        if len(built) == 1 and len(results) > enough:
+            near = self._untried(self._space.neighbours(np.array([built[0][0]])))
+            if len(near):
+                return self._rng.permutation(near)[:1]
+        if len(built) < 2 or len(results) < enough:
             return self._unexplored()
         front, self._boldness = self._front(built), next(self._moods)
         self._fit(results, built, front)
