@@ -25,6 +25,12 @@ bench: $(VENV)/.installed $(VENV)-peers/.installed
 	$(BIN)/python benchmarks/aie.py
 	$(BIN)/python benchmarks/vit.py
 	$(BIN)/python benchmarks/workers.py
+	$(BIN)/python benchmarks/samplers.py
+
+# Refits the resource and clock models. It goes on from where it was stopped.
+fit: $(VENV)/.installed
+	$(BIN)/python benchmarks/survey.py
+	$(BIN)/python benchmarks/fit.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -41,4 +47,4 @@ $(VENV)-peers/.installed:
 	$(VENV)-peers/bin/pip install --quiet scalesim==3.0.0 "numpy<2.4" zigzag-dse
 	touch $@
 
-.PHONY: demo test test-system lint bench
+.PHONY: demo test test-system lint bench fit

@@ -62,12 +62,8 @@ def fit_modules(surveyed, family):
 
 
 def fit_clock(routed):
-    """The kernels share all terms but the first."""
-    kernels = np.array([[r["spec"]["kernel"] == name for name in KERNELS] for r in routed])
-    terms = np.array([r["terms"] for r in routed])
-    periods = np.array([1000 / r["routed"]["fmax_mhz"] for r in routed])
-    found = solve(np.hstack([kernels * terms[:, :1], terms[:, 1:]]), periods, 1 / periods, 0.15)
-    return {name: [found[i], *found[len(KERNELS) :]] for i, name in enumerate(KERNELS)}
+    periods = np.array([1000 / record["routed"]["fmax_mhz"] for record in routed])
+    return solve(np.array([record["terms"] for record in routed]), periods, 1 / periods, 0.15)
 
 
 def write_fit(family, fitted, clock):
@@ -86,7 +82,7 @@ def comparisons(routed):
             yield design, name, design.evaluate()[name], actual
     for record in routed:
         design, weights = design_of(record), fit_clock([r for r in routed if r is not record])
-        period = weighted(record["terms"], weights[design.task.kernel.name])
+        period = weighted(record["terms"], weights)
         yield design, "fmax_mhz", round(1000 / period, 1), record["routed"]["fmax_mhz"]
 
 

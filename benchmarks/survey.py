@@ -46,10 +46,10 @@ RULES = {
         lambda w, index: np.where(index[0] < 2, 0, abs(w[0, 1] - w[2, 1]) + (w[1, 1] == 7)),
     ],
     "test": [
-        lambda w: np.minimum(abs((w * _EDGE).sum()), 255),
-        lambda w: np.sort(w[1])[1] + np.sort(w[:, 1])[1],
-        lambda w: ((w > w[1, 1]) * 2 ** np.arange(9).reshape(3, 3)).sum(),
-        lambda w, index: np.where(index[1] > 20, w[1, 1] * w[1, 1], w[0].sum() - 3 * w[2, 1]),
+        lambda w: np.clip(2 * w[1, 1] - (w * abs(_EDGE)).sum() // 32, 0, 255),
+        lambda w: np.maximum(w[0].min(), w[:, 2].max()) - w[1, 1],
+        lambda w: (abs(w - w[1, 1]) < 20).sum() + (w[0, 0] >= w[2, 2]),
+        lambda w, index: np.where(index[0] == 3, w[0, 0] & w[2, 0], w[1, 0] * w[1, 2] >> 4),
     ],
 }
 
@@ -81,7 +81,9 @@ def draw(kernel, family, group, index):
         try:
             problem = dse.Problem(kernel=kernel, device=device, workload=workload, **spec)
             points = problem.task.space.random(20_000, rng)
-            usable = problem.task.model(problem.task.space.columns(points))["feasible"]
+            usable = problem.replace(clock_mhz=1).task.model(problem.task.space.columns(points))[
+                "feasible"
+            ]
             if usable.any():
                 return problem.spec, problem.task.space.params(points[usable.argmax()])
         except (dse.SpecError, dse.Infeasible):
@@ -188,7 +190,7 @@ def records(group, kernel="*", family="*"):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, count in (("fit", 12), ("test", 6), ("clock", 6)):
+    for name, count in (("fit", 8), ("test", 4), ("clock", 5)):
         parser.add_argument(f"--{name}", type=int, default=count, help="for each kernel and family")
     counts = vars(parser.parse_args())
     for index, group, pair in itertools.product(range(max(counts.values())), counts, PAIRS):

@@ -49,7 +49,7 @@ def test_yosys_finds_the_models_multipliers_and_ram():
     design = attention(2, 40, 16).design(rows=3, cols=2, lanes=2)
     model, synth = design.evaluate(), synthesise(design.task, design.params)
     assert (model["dsp"], model["bram"]) == (synth["dsp"], synth["bram"])
-    assert model["lut"] == pytest.approx(synth["lut"], rel=0.2)
+    assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.06)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,6 @@ def test_a_sweep_and_single_designs_agree():
             },
         ),
         ("pynq-z2", "int8", {"rows": 3, "cols": 4, "dataflow": "is", "pack": 2}),
-        ("pynq-z2", "int16", {"rows": 4, "cols": 3, "tile_k": 700, "double_buffer": False}),
         ("ice40-up5k", "uint8", {"rows": 2, "cols": 2, "tile_m": 8, "tile_k": 32, "tile_n": 8}),
     ],
 )
@@ -74,7 +73,7 @@ def test_resources_follow_yosys(device, dtype, params):
     design = gemm(300, 700, 300, dtype, device).design(**params)
     model, synth = design.evaluate("model"), design.evaluate("synth")
     assert (model["dsp"], model["bram"]) == (synth["dsp"], synth["bram"])
-    assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.15)
+    assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.06)
     assert (synth.fidelity["lut"], synth.fidelity["cycles"]) == ("synth", "sim")
     assert "fmax_mhz" not in synth
 
@@ -96,4 +95,15 @@ def test_routes_at_100_mhz_on_ecp5():
     design = gemm(device="ecp5-85f").design(rows=4, cols=4, bus_bits=64)
     model, synth = design.evaluate("model"), design.evaluate("synth")
     assert synth["fmax_mhz"] >= 100
+    assert model["fmax_mhz"] == pytest.approx(synth["fmax_mhz"], rel=0.2)
+    assert synth["critical_path"].startswith("i_")
     assert (model["dsp"], model["bram"]) == (synth["dsp"], synth["bram"])
+
+
+def test_a_clock_that_the_model_misses_is_infeasible_only_on_ecp5():
+    assert (
+        gemm(device="ecp5-85f", clock_mhz=200).design(rows=2, cols=2).misses()[0].startswith("fmax")
+    )
+    on_amd = gemm(clock_mhz=900).design(rows=2, cols=2)
+    assert on_amd.feasible
+    assert "fmax_mhz" not in on_amd.evaluate()

@@ -85,7 +85,7 @@ def test_yosys_finds_two_lines_and_the_models_multipliers(device, memory, blocks
     model, synth = design.evaluate(), synthesise(problem.task, design.params, route=False)
     assert (synth["bram"], synth["uram"]) == (model["bram"], model["uram"]) == blocks
     assert synth["dsp"] == model["dsp"] == 2
-    assert model["lut"] == pytest.approx(synth["lut"], rel=0.25)
+    assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.12)
 
 
 def test_a_periodic_stream_counts_its_frame():

@@ -73,10 +73,11 @@ def fifo(fabric: Fabric, depth: Any, width: Any) -> Area:
     stored, slices, blocks, in_block = 0, depth, 0, False
     if fabric.lut_ram:
         stored, slices = _lut_rams(fabric, depth, width)
-    if not fabric.srl and np.any(depth > (16 if fabric.lut_ram else 2)):
-        blocks, _ = _block_rams(fabric, depth, width)
-        cost = 2 * stored / 3 + (slices - 1) * width / 2 if fabric.lut_ram else depth * width
-        in_block = cost > blocks * fabric.block_rams[0].cost
+    if np.any(depth > (fabric.lut_ram[0] if fabric.lut_ram else 2)):
+        (blocks, _), block = _block_rams(fabric, depth, width), fabric.block_rams[0]
+        in_luts = stored * (2 if fabric.srl else 2 / 3) + (slices - 1) * (width + 1) / 2
+        cost = in_luts if fabric.lut_ram else depth * width
+        in_block = cost > blocks * block.cost / block.blocks
     outside = np.logical_not(in_block)
     in_luts, in_ffs = outside & (depth > 1), outside & ((depth == 1) | (not fabric.lut_ram))
     muxes = (slices - 1) * width * fabric.mux * outside

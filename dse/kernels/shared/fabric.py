@@ -117,11 +117,11 @@ class Fabric:
         single = all(getattr(total, "size", 1) == 1 for total in sums.values())
         return Area(**sums, **exact, parts=((name, terms),) if single else ())
 
-    def columns(self, kernel: str, total: Area) -> dict[str, Any]:
+    def columns(self, total: Area) -> dict[str, Any]:
         """A whole design's metrics. Its clock is known only where nextpnr can check it."""
         exact = {name: np.asarray(getattr(total, name)) for name in ("dsp", "bram", "uram")}
         found = {"lut": np.rint(total.lut), "ff": np.rint(total.ff), **exact}
-        if weights := self.fit.get("clock", {}).get(kernel):
+        if weights := self.fit.get("clock"):
             found["fmax_mhz"] = np.round(1000 / weighted(period_terms(total), weights), 1)
         return found
 
@@ -134,8 +134,8 @@ def weighted(terms: Sequence[Any], weights: Sequence[float] | None) -> Any:
 
 
 def period_terms(total: Area) -> list[Any]:
-    """In ns. Wires grow with the design's side, and a block RAM leaves little of a cycle."""
-    return [7, np.sqrt(total.lut) / 70, total.ram_levels > 0, total.ram_levels / 2]
+    """In ns. A block RAM leaves little of a cycle for the multiplexers behind it."""
+    return [8.5, total.ram_levels > 0, total.ram_levels / 2]
 
 
 _WIDTHS = (1, 2, 4, 9, 18, 36, 72)

@@ -14,4 +14,4 @@ class FpgaKernel(RtlKernel[Workload]):
     def area(self, designs: Columns) -> Area: ...
 
     def resources(self, designs: Columns) -> Columns:
-        return FABRICS[self.platform.device.family].columns(self.name, self.area(designs))
+        return FABRICS[self.platform.device.family].columns(self.area(designs))

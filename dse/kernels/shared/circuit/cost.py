@@ -175,7 +175,7 @@ class _Mapping:
             else:
                 yield "plain", columns * self._gate(len(entries))
         elif op in ("add", "subtract"):
-            yield "plain", self._adder(node, top)
+            yield "plain", self._adder(node, used)
             if op == "subtract" and f.lut_inputs == 4:
                 yield "invert", (self._ones[node.args[1]] & _below(node.args[1].bits)).bit_count()
         elif op == "multiply":
@@ -195,6 +195,8 @@ class _Mapping:
             yield "limit", self._gate(widest)
         elif _tests_top_bits(node):
             yield "limit", self._gate(widest + 1 - node.data.bit_length())
+        elif _tests_sign(node):
+            return
         elif op == "below" or (op in ("minimum", "maximum") and len(varying) == 1):
             yield "limit", widest / 3 * f.gated_add
         elif not _has_constant(node):  # a constant is only a register's set or reset
@@ -203,7 +205,10 @@ class _Mapping:
                 self._compared.add(frozenset(varying))
                 yield "compare", widest
 
-    def _adder(self, node: Node, top: int) -> int:
+    def _adder(self, node: Node, used: int) -> int:
+        top = used.bit_length()
+        if self._fabric.family == "ice40":  # its carries are not LUTs
+            return (~self._carryless(node) & used).bit_count()
         if self._fabric.lut_inputs == 4:
             return (~self._carryless(node) & _below(top)).bit_count()
         # AMD's carry chain needs no LUT to pass a bit on, and copies of the signs share one.
@@ -216,6 +221,10 @@ def _has_constant(node: Node) -> bool:
 
 def _tests_top_bits(node: Node) -> bool:
     return node.op == "below" and node.data > 0 and node.data.bit_count() == 1
+
+
+def _tests_sign(node: Node) -> bool:
+    return node.op == "below" and node.data == 0
 
 
 def _dropped(node: Node) -> int:
@@ -239,6 +248,8 @@ def _needs(node: Node, used: int) -> list[int]:
         return [_below(used.bit_length())] * len(node.args)
     if _tests_top_bits(node):
         return [-node.data]
+    if _tests_sign(node):
+        return [-1 << node.args[0].bits - 1]
     if node.op == "where":
         return [1, used, used]
     bitwise = node.op == "in_turn" or node.op.startswith("bitwise")
