@@ -9,6 +9,7 @@ from dse.ui.lab import copy_examples
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_it_is_stored_clean_and_runs(path, tmp_path):
     copy_examples(tmp_path)

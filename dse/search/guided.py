@@ -35,7 +35,7 @@ class Proposer(BaseSampler):
 
     def propose(self, study: Study) -> Params | None:
         """The design that the next trial will take, or None when no promising one is left."""
-        self._proposal = self._proposal or self._next(study)
+        self._proposal = self._next(study)
         return self._proposal
 
     def infer_relative_search_space(
@@ -46,7 +46,7 @@ class Proposer(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        proposal, self._proposal = self.propose(study), None
+        proposal, self._proposal = self._proposal or self._next(study), None
         return proposal or {}
 
     def sample_independent(

@@ -91,6 +91,7 @@ def test_packing_is_refused_where_it_cannot_work(dtype, device, cols, message):
         gemm(dtype=dtype, device=device).design(cols=cols, pack=2)
 
 
+@pytest.mark.system
 def test_routes_at_100_mhz_on_ecp5():
     design = gemm(device="ecp5-85f").design(rows=4, cols=4, bus_bits=64)
     model, synth = design.evaluate("model"), design.evaluate("synth")
