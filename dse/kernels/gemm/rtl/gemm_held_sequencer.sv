@@ -30,6 +30,7 @@ module gemm_held_sequencer #(
     output logic                  feed_o,
     output logic                  first_o,
     output logic                  last_o,
+    output logic                  in_group_o,     // of those that cover the stream
     output logic [PHASE_BITS-1:0] phase_o,
     output logic [ SIZE_BITS-1:0] age_o,          // stops at BLOCK_GAP - 1
     output logic [ SIZE_BITS-1:0] stream_left_o,
@@ -54,6 +55,7 @@ module gemm_held_sequencer #(
   assign claim_o    = running_q && needs_c_q;
   assign first_o    = feed_o && opening_q;
   assign word_o     = feed_o && streaming_q && lane_q == '0;
+  assign in_group_o = feed_o && (streaming_q || phase_o != '0);
   assign ends_group = phase_o == PHASE_BITS'(GROUP - 1) || (phase_o == '0 && !streaming_q);
   assign ends_word  = lane_q == LANE_BITS'(LANES - 1) || (lane_q == '0 && !streaming_q);
   assign last_o     = old_q && !flowing_q && ends_group && ends_word;

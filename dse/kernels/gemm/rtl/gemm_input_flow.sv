@@ -52,7 +52,7 @@ module gemm_input_flow #(
   // From the first feed of a word of C to its announcement to C's buffer.
   localparam int BLOCK_DELAY = ROWS + COLS + 2 + PACK + 2 * DSP_MARGIN;
 
-  logic idle, feed, first, last, word, deepest, adds, is_final;
+  logic idle, feed, first, last, in_group, word, deepest, adds, is_final;
   logic [$clog2(GROUP)-1:0] phase;
   logic [SIZE_BITS-1:0] age, rows, cols, n_left;
   logic [C_ADDR_BITS-1:0] c_addr;
@@ -74,6 +74,7 @@ module gemm_input_flow #(
       .feed_o       (feed),
       .first_o      (first),
       .last_o       (last),
+      .in_group_o   (in_group),
       .phase_o      (phase),
       .age_o        (age),
       .stream_left_o(n_left),
@@ -157,7 +158,7 @@ module gemm_input_flow #(
     for (genvar i = 0; i < ROWS; i++) begin : gen_pair
       assign neighbours[2*i*BITS+:2*BITS] = {a_word[i*BITS+:BITS], earlier_q[i*BITS+:BITS]};
     end
-    for (genvar j = 0; j < COLS; j += 2) begin : gen_stagger
+    for (genvar j = 0; j < COLS; j = j + 2) begin : gen_stagger
       logic [SUM_BITS-1:0] odd_q;
       always_ff @(posedge clk_i) odd_q <= sums[(j+1)*SUM_BITS+:SUM_BITS];
       assign streams[j*SUM_BITS+:2*SUM_BITS] = {odd_q, sums[j*SUM_BITS+:SUM_BITS]};
@@ -191,7 +192,7 @@ module gemm_input_flow #(
       .SIZE_BITS(SIZE_BITS)
   ) i_transpose (
       .clk_i,
-      .valid_i(feed),
+      .valid_i(in_group),
       .phase_i(phase),
       .rows_i (rows),
       .words_i(b_words_i),

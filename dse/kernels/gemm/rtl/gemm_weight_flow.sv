@@ -47,7 +47,7 @@ module gemm_weight_flow #(
   // From a block's first feed to its announcement to C's buffer.
   localparam int BLOCK_DELAY = ROWS + COLUMNS + 1 + 2 * DSP_MARGIN;
 
-  logic idle, feed, first, last, deepest, adds, is_final, unused_phase, unused_word;
+  logic idle, feed, first, last, deepest, adds, is_final, unused_group, unused_phase, unused_word;
   logic [SIZE_BITS-1:0] age, rows, m, unused_cols;
   logic [C_ADDR_BITS-1:0] c_addr;
 
@@ -66,6 +66,7 @@ module gemm_weight_flow #(
       .feed_o       (feed),
       .first_o      (first),
       .last_o       (last),
+      .in_group_o   (unused_group),
       .phase_o      (unused_phase),
       .age_o        (age),
       .stream_left_o(m),
