@@ -52,6 +52,8 @@ def screening(python):
         "tile_m": range(8, 200, 8),
         "tile_n": range(8, 256, 8),
         "tile_k": [32, 64, 128, 256, 768],
+        "dataflow": "os",
+        "pack": 1,
     }
     problems = {
         "vit_gemm.yaml": lambda: dse.load(CONFIG),

@@ -34,6 +34,8 @@ class Core:
         # Yosys does not use the registers in an ECP5's DSPs, and the wires to them are long.
         self.dsp_margin = int(device.family == "ecp5")
         self.flow, self.pack = coded(design.get("dataflow", "os"), DATAFLOWS), design.get("pack", 1)
+        if self.flow.size > 1 and not np.ptp(self.flow):
+            self.flow = self.flow.flat[0]  # so that only that dataflow is worked out
         rows, cols, pick = self.rows, self.cols, self.by_flow
         self.columns = ceil_div(cols, self.pack)  # of multipliers
         self.block = pick(rows, 1, cols), pick(1, rows, rows), pick(cols, cols, 1)  # along M, K, N

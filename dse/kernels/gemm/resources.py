@@ -1,6 +1,5 @@
 """The `model` fidelity's resources, module by module."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from dse.core.devices import Fpga
 from dse.kernels.gemm.geometry import STORE_QUEUE, Core, Geometry
 from dse.kernels.shared import area
 from dse.kernels.shared.arithmetic import ceil_div, clog2
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric, tabulated_area
+from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.grid_sum import grid_sum
 
 _ARGUMENT_WORDS = 12
 _LOW_BITS = 17  # of gemm_requantize
@@ -48,15 +48,24 @@ def _pack(f: Fabric, g: Core, pairs: Any) -> Area:
     return f.module("gemm_pack", [(g.pack - 1) * g.b_bits * pairs])
 
 
-def _bank_skew(f: Fabric, rows: int, group: int, bits: int) -> Area:
-    firsts = range(group, rows, group)
-    return sum((area.delays(f, min(group, rows - first), first, bits) for first in firsts), Area())
+def _bank_skew(f: Fabric, g: Core) -> Area:
+    """Each bank's rows wait `group` cycles longer than those of the bank before."""
+
+    def rows_over(cycles: int) -> Any:
+        return np.maximum(g.rows - (cycles // g.group + 1) * g.group, 0)
+
+    if f.srl:
+        short = rows_over(0) - rows_over(2)
+        lut, ff = sum(map(rows_over, range(32, np.max(g.rows), 32)), rows_over(2)), 2 * short
+    else:
+        lut, ff = 0, g.group * (g.banks - 1) * (g.rows - g.group * g.banks / 2)
+    return f.module("dse_delay", [lut * g.a_bits], [ff * g.a_bits])
 
 
 def _transposer(f: Fabric, g: Core) -> Area:
     lut = [(g.group - 1) * g.a_bits * g.rows, 3 * g.rows * f.logic]
     own = f.module("gemm_transpose", lut, [(g.group * g.a_bits + 2) * g.rows])
-    return own + tabulated_area(partial(_bank_skew, f), g.rows, g.group, g.a_bits)
+    return own + _bank_skew(f, g)
 
 
 def _address_bits(g: Core) -> Any:
@@ -65,7 +74,7 @@ def _address_bits(g: Core) -> Any:
 
 def _sum_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
     (a, b, c), sums, pair = _address_bits(g), g.pack * g.sum_bits, _pair_bits(g, g.b_bits)
-    lut, addresses = [9 * size_bits * f.logic, 30 * f.logic], 2 * (a + b + c)
+    lut, addresses = [9 * size_bits * f.logic, 30 * f.logic], grid_sum([a, b, c]) * 2
     return (
         f.module("gemm_array", [3], [g.rows + 6])
         + f.module("gemm_sum_flow", [4], [g.columns * pair, g.columns + 11])
@@ -80,12 +89,13 @@ def _sum_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
 
 def _held_flow(f: Fabric, g: Core, size_bits: Any) -> Area:
     a, b, c = _address_bits(g)
+    addresses = grid_sum([a, b, c])
     return (
         f.module("gemm_held_array", ff=[g.rows - 1])
         + _pe(f, g, holds=True).times(g.rows * g.columns)
         + f.module("gemm_held_sequencer", [15 * size_bits * f.logic], [5 * size_bits, 16])
         + area.delays(f, 1, g.drain - 4, c + size_bits + 2)
-        + f.module("gemm_walker", [2.5 * (a + b + c) * f.logic], [3 * (a + b + c)])
+        + f.module("gemm_walker", [addresses * 2.5 * f.logic], [addresses * 3])
     )
 
 
@@ -170,7 +180,10 @@ def _output_stage(f: Fabric, g: Geometry, device: Fpga) -> Area:
 
 
 def estimate(g: Geometry, device: Fpga) -> Area:
-    f, address_bits, size = FABRICS[device.family], device.address_bits, g.size_bits
+    f, address_bits = FABRICS[device.family], device.address_bits
+    # Nearly `size_bits`. Leaving the array out of it keeps the shell's terms small over a grid.
+    widest = np.maximum(g.tile_k, 4 * g.tile_n) * g.in_bytes
+    size = clog2(np.maximum(g.tile_m, widest) + 1)
     out_word, staged = g.cols * g.out_bytes, g.stage is not None
     words = _ARGUMENT_WORDS + (4 + (g.stage.scale is not None) if g.stage else 0)
     shell = (

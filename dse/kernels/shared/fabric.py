@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from dse.kernels.shared.arithmetic import tabulated
+from dse.kernels.shared.grid_sum import GridSum, grid_sum
 
 FITS = Path(__file__).with_name("fits")
 
@@ -114,15 +115,19 @@ class Fabric:
         """One instance of an RTL module, without the modules inside it."""
         own, terms = self.fit["modules"].get(name, {}), {"lut": lut, "ff": ff}
         sums = {key: weighted(given, own.get(key)) for key, given in terms.items()}
-        single = all(getattr(total, "size", 1) == 1 for total in sums.values())
+        single = not any(isinstance(total, GridSum) for total in sums.values())
+        if not single and "bram" in exact:
+            exact["bram"] = grid_sum([exact["bram"]])
         return Area(**sums, **exact, parts=((name, terms),) if single else ())
 
     def columns(self, total: Area) -> dict[str, Any]:
         """A whole design's metrics. Its clock is known only where nextpnr can check it."""
         exact = {name: np.asarray(getattr(total, name)) for name in ("dsp", "bram", "uram")}
-        found = {"lut": np.rint(total.lut), "ff": np.rint(total.ff), **exact}
+        found = {name: np.rint(np.asarray(getattr(total, name))) for name in ("lut", "ff")} | exact
         if weights := self.fit.get("clock"):
-            found["fmax_mhz"] = np.round(1000 / weighted(period_terms(total), weights), 1)
+            found["fmax_mhz"] = np.round(
+                1000 / np.asarray(weighted(period_terms(total), weights)), 1
+            )
         return found
 
 
@@ -130,7 +135,7 @@ def weighted(terms: Sequence[Any], weights: Sequence[float] | None) -> Any:
     """Terms that have not been fitted yet count as they are."""
     if weights is None or len(weights) != len(terms):
         weights = [1.0] * len(terms)
-    return sum(weight * term for weight, term in zip(weights, terms, strict=True) if weight)
+    return grid_sum(weight * term for weight, term in zip(weights, terms, strict=True) if weight)
 
 
 def period_terms(total: Area) -> list[Any]:
