@@ -190,7 +190,7 @@ def records(group, kernel="*", family="*"):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, count in (("fit", 8), ("test", 4), ("clock", 5)):
+    for name, count in (("fit", 8), ("test", 6), ("clock", 6)):
         parser.add_argument(f"--{name}", type=int, default=count, help="for each kernel and family")
     counts = vars(parser.parse_args())
     for index, group, pair in itertools.product(range(max(counts.values())), counts, PAIRS):

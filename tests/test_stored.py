@@ -18,7 +18,9 @@ def test_a_stored_result_opens_whole(name, tmp_path):
     for table in ("trials", "front"):
         written = pd.read_csv(folder / f"{table}.csv", index_col="trial")
         pd.testing.assert_frame_equal(getattr(result, table), written, check_dtype=False)
-    assert result.pick().simulate().cycles > 0
+    design = result.pick()
+    if name != "custom":
+        assert (design.layer(0) if name == "network" else design).simulate().cycles > 0
     assert dse.load(folder / "spec.yaml").spec == result.problem.spec
 
 

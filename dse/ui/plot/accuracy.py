@@ -33,6 +33,7 @@ def accuracy(metric: str = "lut") -> Figure:
     return theme.figure(
         [exact, *points],
         title=f"{len(table)} designs: mean error {errors.mean():.1%}, worst {errors.max():.1%}",
+        legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top"},
         xaxis=theme.axis(f"{_TITLES[metric]} by {tool}", table["actual"]),
         yaxis=theme.axis(f"{_TITLES[metric]} by the model", table["actual"]),
     )
