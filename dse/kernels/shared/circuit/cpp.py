@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dse.core.formats import bits_for
 from dse.kernels.shared.circuit.graph import LEAVES, Node
 from dse.kernels.shared.circuit.netlist import Netlist
-from dse.kernels.shared.circuit.verilog import NAMES, SYMBOLS
+from dse.kernels.shared.circuit.verilog import SYMBOLS, signal_name
 
 
 def integer(low: int, high: int) -> str:
@@ -59,13 +59,7 @@ class _Writer:
     def write(self, node: Node, source: Callable[[Node], str]) -> None:
         if node.op in ("constant", "scale"):
             return
-        if node.op == "tap":
-            name = "w_" + "_".join(map(str, node.data))
-        elif node.op == "index":
-            name = f"index_{node.data}"
-        else:
-            name = f"{NAMES.get(node.op, node.op)}_{next(self._numbers)}"
-        self._names[node] = name
+        self._names[node] = name = signal_name(node, self._numbers)
         expression = source(node) if node.op in LEAVES else self._expression(node)
         self.lines.append(f"const {_type(node)} {name} = {expression};")
 

@@ -3,12 +3,12 @@
 import itertools
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dse.kernels.shared.circuit.graph import Node
 from dse.kernels.shared.circuit.netlist import Netlist
 
-NAMES = {
+_NAMES = {
     "add": "sum",
     "subtract": "diff",
     "multiply": "product",
@@ -57,6 +57,15 @@ def body(netlist: Netlist, source: Callable[[Node], str], out_bits: int, ports: 
     return "\n\n".join("\n".join(f"  {line}" for line in part) for part in parts if part)
 
 
+def signal_name(node: Node, numbers: Iterator[int]) -> str:
+    """The same in the RTL and the HLS. A step takes the next of `numbers`."""
+    if node.op == "tap":
+        return "w_" + "_".join(map(str, node.data))
+    if node.op == "index":
+        return f"index_{node.data}"
+    return f"{_NAMES.get(node.op, node.op)}_{next(numbers)}"
+
+
 def _literal(value: int, bits: int) -> str:
     return f"{'-' * (value < 0)}{bits}'d{abs(value) % (1 << bits)}"
 
@@ -95,12 +104,7 @@ class _Writer:
     def write(self, node: Node, source: Callable[[Node], str]) -> None:
         if node.op in ("constant", "scale"):
             return
-        if node.op == "tap":
-            name = "w_" + "_".join(map(str, node.data))
-        elif node.op == "index":
-            name = f"index_{node.data}"
-        else:
-            name = f"{NAMES.get(node.op, node.op)}_{next(self._numbers)}"
+        name = signal_name(node, self._numbers)
         self._names[node], stage = name, self._netlist.stage[node]
         copies = [name, *(f"{name}_d{late + 1}" for late in range(self._delays[node]))]
         if kept := node in self._kept:
