@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.kernels.attention.geometry import Geometry
+from dse.kernels.attention.periods import Periods
 from dse.kernels.gemm import core as gemm
 from dse.kernels.gemm.sim import Schedule
 from dse.kernels.shared import movers
@@ -17,6 +18,7 @@ from dse.kernels.softmax import core as softmax
 SCORES, SOFTMAX, CONTEXT = COMPUTES, 2 * COMPUTES, 4 * COMPUTES  # the bits of a cycle's activity
 Q, K, P, V, BETWEEN = range(5)  # an engine's buffers, and the gearbox before its softmax
 _FIRST_COMMAND = 4
+_WORTH_SKIPPING = 100_000  # beats of the softmax
 
 _DRAIN = record("rows", "left", "reserved", "taken", due=4, cells=4, last=4)
 _ENGINE = record("waiting", "p_beats", "p_top", pending=4)
@@ -37,6 +39,14 @@ class _Engines(NamedTuple):
     gearboxes: NDArray[Any]
     steps: NDArray[Any]
     tiles: NDArray[Any]
+
+
+class State(NamedTuple):
+    engines: _Engines
+    port: Any
+    storer: Any
+    out_gear: Any
+    listers: tuple[Any, Any]  # of loads and of stores
 
 
 @inlined
@@ -150,11 +160,16 @@ def _run(
     out_gear: Any,
     listers: tuple[Any, Any],
     activity: NDArray[Any],
-) -> int:
+    start: int,
+    pause: int,
+) -> tuple[int, bool]:
+    """Runs to the last write's response (true), or until the first core has done `pause` blocks."""
     loads, stores = listers
     out_size = p.head_dim * p.out_bytes if p.context else p.tokens * p.p_bytes
     out_beat = p.cols * p.out_bytes if p.context else p.lanes * p.p_bytes
-    for now in range(MAX_CYCLES):
+    for now in range(start, MAX_CYCLES):
+        if s.cores[0, 0].computed == pause:
+            return now, False
         listing = loads.rows > 0
         if not (listing or loads.done) and now >= _FIRST_COMMAND:
             _command_load(loads, p, s.own[loads.engine])
@@ -195,8 +210,8 @@ def _run(
         if len(activity):
             activity[now] = did | LOADS * (port.words_moved - moved)
         if stores.done and not stores.rows and movers.has_written(storer, out_gear, port):
-            return int(now + port.latency)
-    return MAX_CYCLES
+            return int(now + port.latency), True
+    return MAX_CYCLES, True
 
 
 class Timing(NamedTuple):
@@ -213,7 +228,10 @@ class Timing(NamedTuple):
         return Schedule(shape, self.cycles, 0, steps, steps[:0])
 
 
-def timing(g: Geometry, heads: int, tokens: int, activity: NDArray[Any] = UNRECORDED) -> Timing:
+def timing(
+    g: Geometry, heads: int, tokens: int, activity: NDArray[Any] = UNRECORDED, *, skip: bool = True
+) -> Timing:
+    """Unless it records `activity`, it may `skip` the cycles that repeat earlier ones."""
     p, dim, count = g.plans(heads, tokens)[()], g.workload.head_dim, g.head_par
     shapes = (
         gemm.Shape.of((tokens, dim, tokens), g.scores),
@@ -246,5 +264,13 @@ def timing(g: Geometry, heads: int, tokens: int, activity: NDArray[Any] = UNRECO
     s.steps["new_a"], s.steps["new_b"] = 1, tops == 0
     port = movers.new_port(g.bus_bytes, g.latency, int(g.rate))
     storing = new(movers.STORER), movers.new_gearbox(g.bus_bytes)
-    cycles = _run(p, s, shapes, port, *storing, (new(_LISTER), new(_LISTER)), activity)
-    return Timing(ended(cycles), int(port["words_moved"]) * g.bus_bytes, shapes, s.steps)
+    state = State(s, port, *storing, (new(_LISTER), new(_LISTER)))
+    skip = skip and not len(activity) and heads * tokens**2 > _WORTH_SKIPPING * p["lanes"]
+    periods, now = Periods(p, state), 0
+    while True:
+        pause = periods.next_look if skip else gemm.NEVER
+        now, done = _run(p, s, shapes, *state[1:], activity, now, pause)
+        if done:
+            words = int(port["words_moved"]) + periods.words
+            return Timing(ended(now) + periods.cycles, words * g.bus_bytes, shapes, s.steps)
+        periods.skip(now)

@@ -1,7 +1,7 @@
 """Numba, set up the same way for every kernel."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -9,6 +9,8 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from dse.core.files import digest
 
 _COMPILE_ABOVE = 200  # designs; for fewer, starting Numba takes longer than Python does
 
@@ -34,9 +36,30 @@ def new(kind: np.dtype[Any]) -> Any:
     return np.zeros(1, kind)[0]
 
 
+def _ingredients(function: Any, seen: set[Any]) -> Iterator[Any]:
+    """The code and the constants that are compiled into a function."""
+    seen.add(function)
+    code, known = function.__code__, function.__globals__
+    yield code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]
+    modules = [known[name] for name in code.co_names if inspect.ismodule(known.get(name))]
+    scopes = [known, *(vars(module) for module in modules if module is not np)]
+    for value in (scope.get(name) for scope in scopes for name in code.co_names):
+        if isinstance(value, int | float | tuple | type):
+            yield getattr(value, "_fields", value)
+        elif inspect.isfunction(part := getattr(value, "py_func", value)) and part not in seen:
+            yield from _ingredients(part, seen)
+
+
+def _renamed(function: Function) -> Function:
+    """Numba's cache watches only a function's own file, and would miss a change to its parts."""
+    function.__qualname__ += "_" + digest(repr(list(_ingredients(function, set()))))[:8]
+    return function
+
+
 def compiled(function: Function) -> Function:
     """An entry point. Its machine code is kept on disk, and it lets other threads run."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy")
+    return cast(Function, jit(_renamed(function)))
 
 
 def inlined(function: Function) -> Function:
@@ -65,7 +88,7 @@ def over_columns(function: Callable[..., float]) -> Callable[..., Any]:
     @cache
     def ufunc() -> Any:
         arguments = [numba.float64] * len(inspect.signature(function).parameters)
-        return numba.vectorize([numba.float64(*arguments)], cache=True)(function)
+        return numba.vectorize([numba.float64(*arguments)], cache=True)(_renamed(function))
 
     def apply(*columns: Any) -> Any:
         arrays = [np.asarray(column, np.float64) for column in columns]
