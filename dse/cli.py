@@ -181,6 +181,14 @@ def init(kernel: str) -> None:
     print(starter(kernel), end="")
 
 
+@app.command()
+def schema() -> None:
+    """Print the spec's JSON Schema, for editors."""
+    from dse.api import json_schema
+
+    print(json.dumps(json_schema(), indent=1))
+
+
 @app.command("list")
 def list_all() -> None:
     """List the kernels, parameters, metrics and devices."""

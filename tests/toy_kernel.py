@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import psutil
 from pydantic import PlainSerializer
 
@@ -28,16 +27,13 @@ class Toy(SimulatedKernel):
     parameters = (Parameter("x", "any number", high=1000),)
     metrics = (Metric("up", "Up", "x plus the offset"), Metric("down", "Down", "1001 less x"))
     objectives = ("up", "down")
-    inputs = reference = spells = simulate = timing = None
+    inputs = reference = simulate = None
 
     def attachments(self):
         return {"hook": self.workload.hook}
 
     def ranges(self):
         return {"x": list(range(1, 13))}
-
-    def complete(self, given):
-        return {"x": np.array(1)} | given
 
     def model(self, designs):
         return {"up": designs["x"], "down": 1001 - designs["x"]}
@@ -48,11 +44,13 @@ class Toy(SimulatedKernel):
         return {"up": params["x"] + (int(offset.read_text()) if offset else 0)}
 
 
-def register(folder):
-    """Gives the kernel an entry point, for processes that have `folder` on their path."""
+def register(folder, **others):
+    """Gives kernels their entry points, for processes that have `folder` on their path."""
+    kernels = others or {"toy": "toy_kernel:Toy"}
+    points = "".join(f"{name} = {place}\n" for name, place in kernels.items())
     (info := folder / "toy-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[dse.kernels]\ntoy = toy_kernel:Toy\n")
+    (info / "entry_points.txt").write_text(f"[dse.kernels]\n{points}")
     return folder
 
 

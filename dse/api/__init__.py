@@ -5,6 +5,7 @@ from dse.api.catalogue import catalogue, starter
 from dse.api.design import Design, verify
 from dse.api.problem import Problem, load
 from dse.api.result import Result
+from dse.api.schema import json_schema
 from dse.api.skeleton import hardware_id, wrap_network
 from dse.api.stored import open
 from dse.export.verification import Verification
@@ -20,6 +21,7 @@ __all__ = [
     "calibrate",
     "catalogue",
     "hardware_id",
+    "json_schema",
     "load",
     "open",
     "quiet",

@@ -48,13 +48,13 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
     tables: dict[str, list[dict[str, Any]]] = {
         "Kernels": [{"kernel": k.name, "what it is": k.summary} for k in kernels]
     }
-    for kernel in kernels:
+    for title, kernel in (item for k in kernels for item in k.variants().items()):
         if issubclass(kernel, ExternalKernel):  # its spec names them
             continue
-        tables[f"Parameters of {kernel.name}"] = [
+        tables[f"Parameters of {title}"] = [
             {"parameter": p.name, "values": p.legal, "meaning": p.doc} for p in kernel.parameters
         ]
-        tables[f"Metrics of {kernel.name}"] = [
+        tables[f"Metrics of {title}"] = [
             {"metric": metric.name, "meaning": metric.doc} for metric in kernel.metrics
         ]
     for name, device in devices().items():

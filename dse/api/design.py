@@ -1,7 +1,6 @@
 """One design."""
 
 import itertools
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,9 +40,8 @@ class Design:
 
     @property
     def feasible(self) -> bool:
-        """Whether, by the model, it fits the device and meets the constraints."""
-        known = self.metrics if self.task.external else self.evaluate()
-        return bool(known.get("feasible", True))
+        """Whether, by the best figures so far, it fits the device and meets the constraints."""
+        return bool(self.metrics["feasible"])
 
     def evaluate(self, fidelity: str | None = None) -> Metrics:
         """Its metrics, each from the highest fidelity up to this one that yields it.
@@ -57,11 +55,15 @@ class Design:
 
     @property
     def metrics(self) -> Metrics:
-        """The best figures so far, from its trial and from calls of `evaluate`."""
-        if self.task.external:
-            return self._external_metrics()
-        known, sources = self.evaluate(), [self._tried, *self._metrics.values()]
-        for fidelity, found in itertools.product(FIDELITIES[1:], filter(None, sources)):
+        """The best figures so far, from its trial and calls of `evaluate`; or else the model's."""
+        sources = list(filter(None, [self._tried, *self._metrics.values()]))
+        if not sources and self.task.has_model:
+            try:
+                return self.evaluate("model")
+            except Infeasible:  # as a user's own estimate may say
+                return Metrics({"feasible": False}, {"feasible": "model"})
+        known = Metrics({}, {})
+        for fidelity, found in itertools.product(FIDELITIES, sources):
             measured = {name: found[name] for name in found if found.fidelity[name] == fidelity}
             known = known.refined(measured, fidelity)
         return judged(self.task, known)
@@ -69,14 +71,6 @@ class Design:
     def recall(self, trials: "pd.DataFrame") -> None:
         """Takes its figures from a result's `trials`, if it is among them."""
         self._tried = self._tried or tried(trials, self._params)
-
-    def _external_metrics(self) -> Metrics:
-        """It never measures, and runs no code of the user's for a design that has been tried."""
-        if known := self._metrics.get("measured") or self._tried:
-            return judged(self.task, known)
-        with suppress(Infeasible):
-            return self.evaluate("model") if self.task.has_model else Metrics({}, {})
-        return Metrics({"feasible": False}, {"feasible": "model"})
 
     def misses(self, fidelity: str | None = None) -> list[str]:
         """The constraints and device limits that it breaks, each with its figure."""
@@ -114,11 +108,10 @@ class Design:
         if layer is not None:
             return self.layer(layer).simulate(fidelity=fidelity, **inputs)
         kernel, fidelity = self.task.kernel, self.task.fidelity(fidelity)
-        if fidelity not in ("sim", "rtl") or not isinstance(kernel, SimulatedKernel):
-            cause = f"{fidelity} does not run on data; simulate with sim or rtl"
-            raise SpecError(
-                "only your own flow can run it on data" if self.task.external else cause
-            )
+        if not isinstance(kernel, SimulatedKernel):
+            raise SpecError(f"{kernel.name} has no sim, so only your own flow can run it on data")
+        if fidelity not in ("sim", "rtl"):
+            raise SpecError(f"{fidelity} does not run on data; simulate with sim or rtl")
         if fidelity == "sim":
             return kernel.simulate(self._params, kernel.inputs(inputs))
         from dse.export.measure import simulate_rtl

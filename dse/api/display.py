@@ -25,7 +25,7 @@ def heading(task: Task) -> str:
 
 
 def workload(task: Task) -> str:
-    if task.external:
+    if "memory" in task.unset:
         return task.brief_workload()
     memory = task.platform.memory if task.interface == "memory" else f"{task.interface} interface"
     return f"{task.brief_workload()}; {task.platform.clock_mhz:g} MHz; {memory}"
@@ -63,7 +63,9 @@ def tiles(design: "Design") -> Markup:
     rows: list[list[Markup]] = [[], [], []]
     timing, errors, resources = rows
     for name, metric in task.metrics_among(metrics).items():
-        if not task.external and (name == "macs" or (name == "uram" and not metrics[name])):
+        if name not in task.objectives and (
+            name == "macs" or (name == "uram" and not metrics[name])
+        ):
             continue
         if metrics.fidelity[name] == "synth":  # which no calibration touches
             metric = task.kernel.described(replace(metric, remark=""))
@@ -83,12 +85,10 @@ def fit(design: "Design", remark: str = "") -> Markup:
     if misses := design.task.misses(design.metrics):
         return html.verdict(False, f"It misses {'; '.join(misses)}.")
     task, metrics = design.task, design.metrics
-    if not metrics.get("feasible", True):
+    if not metrics["feasible"]:
         return html.verdict(False, "The estimate says that it cannot be built.")
     named = [*task.objectives, *(limit.metric for limit in task.constraints)]
-    if task.external and (
-        unknown := [name for name in dict.fromkeys(named) if name not in metrics]
-    ):
+    if unknown := [name for name in dict.fromkeys(named) if name not in metrics]:
         return html.note(f"Not measured yet: {', '.join(unknown)}.")
     return html.verdict(True, f"It fits and meets the constraints. {remark}".strip())
 

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from typing_extensions import TypeVar
 
 from dse.core.errors import SpecError, choose
-from dse.core.schema import Count, Positive, Section, Whole, one_of
+from dse.core.schema import Count, Positive, Section, Whole, key, one_of
 from dse.core.yaml_file import YamlFile
 
 RESOURCES = ("lut", "ff", "dsp", "bram", "uram")
@@ -30,8 +30,8 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 class Device(Section):
     kind: ClassVar[str]
 
-    name: Name = "custom"
-    part: Name
+    name: Name = key("For reports", "custom")
+    part: Name = key("As the vendor's tools spell it")
     family: str
     clock_mhz: Clock
 
@@ -44,18 +44,20 @@ class Device(Section):
 class Fpga(Device):
     kind = "an FPGA"
 
-    family: Annotated[str, one_of("family", "xc7", "xcup", "ecp5", "ice40")]
-    lut: Count
-    ff: Count
-    dsp: Whole
-    bram: Whole
-    uram: Whole = 0
-    clock_mhz: Clock = 100
-    latency: Latency = 40
-    port_bits: Annotated[Count, Field(ge=32, le=1024)] = 128
-    gb_per_s: Bandwidth = 1.6
-    address_bits: Annotated[Count, Field(ge=32, le=64)] = 32
-    spi_mhz: Clock = 5  # to a skeleton's host
+    family: Annotated[str, one_of("family", "xc7", "xcup", "ecp5", "ice40")] = key(
+        "7-series, UltraScale+, ECP5 or iCE40"
+    )
+    lut: Count = key("Look-up tables")
+    ff: Count = key("Flip-flops")
+    dsp: Whole = key("Multiplier blocks")
+    bram: Whole = key("Block RAMs; 36 Kb tiles on AMD parts")
+    uram: Whole = key("UltraRAMs", 0)
+    clock_mhz: Clock = key("The default clock", 100)
+    latency: Latency = key("The memory's, in cycles", 40)
+    port_bits: Annotated[Count, Field(ge=32, le=1024)] = key("The widest memory port", 128)
+    gb_per_s: Bandwidth = key("One port's bandwidth", 1.6)
+    address_bits: Annotated[Count, Field(ge=32, le=64)] = key("Of the AXI4 master", 32)
+    spi_mhz: Clock = key("Of the link to a skeleton's host", 5)
 
     @property
     def capacities(self) -> dict[str, int]:
@@ -63,16 +65,14 @@ class Fpga(Device):
 
 
 class EngineArray(Device):
-    """AI Engine tiles. The `pl_columns` from `pl_start` on have streams to programmable logic."""
-
     kind = "an AI Engine array"
 
-    family: Annotated[str, one_of("family", *ENGINE_FAMILIES)]
-    columns: Annotated[Count, Field(le=256)]
-    rows: Annotated[Count, Field(le=16)]
-    pl_start: Whole
-    pl_columns: Count
-    clock_mhz: Clock = 1250
+    family: Annotated[str, one_of("family", *ENGINE_FAMILIES)] = key("The generation")
+    columns: Annotated[Count, Field(le=256)] = key("Of tiles")
+    rows: Annotated[Count, Field(le=16)] = key("Of tiles")
+    pl_start: Whole = key("The first column that has streams to programmable logic")
+    pl_columns: Count = key("How many columns have them")
+    clock_mhz: Clock = key("The default clock", 1250)
 
     @model_validator(mode="after")
     def _pl_is_inside(self) -> Self:
@@ -103,7 +103,7 @@ NO_DEVICE = NoDevice(name="none", part="none", family="none", clock_mhz=100)
 
 
 def _described(fields: dict[Any, Any]) -> Device:
-    family = {str(key).lower(): value for key, value in fields.items()}.get("family")
+    family = {str(name).lower(): value for name, value in fields.items()}.get("family")
     return (EngineArray if str(family).lower() in ENGINE_FAMILIES else Fpga).parse(fields)
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from dse.core.devices import Device, DeviceType, EngineArray, Fpga, Platform
+from dse.core.errors import SpecError
 from dse.core.graph import Graph, Streams
 from dse.core.hardware import Case, Hardware, Hls, Job
-from dse.core.metrics import Metric, Metrics
+from dse.core.metrics import FMAX, Metric, Metrics
 from dse.core.schema import Section
-from dse.core.space import Columns, Parameter, Params, Space
+from dse.core.space import Columns, Parameter, Params, Space, as_column
 from dse.core.spec import Spec
 
 if TYPE_CHECKING:
@@ -76,6 +77,8 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     starter: ClassVar[str]  # the `workload` and `space` of `dse init`
     starter_device: ClassVar[str] = "kv260"
     fidelities: tuple[str, ...] = ("model",)
+    rough_model: ClassVar[bool] = False  # it may know little, and be far off
+    optional_keys: ClassVar[frozenset[str]] = frozenset()  # of the spec: no default stands in
     model_source = "model"  # the fidelity that the figures of `model` are shown as
     flattered: ClassVar[tuple[tuple[str, int], ...]] = ()  # with 1 if too low, -1 if too high
     interfaces: ClassVar[tuple[str, ...]] = ("memory",)  # the first is the default
@@ -93,6 +96,17 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     def for_workload(cls, given: Any) -> "type[Kernel[Any, Any]]":
         """The class for a spec's `workload`, which is not yet checked."""
         return cls
+
+    @classmethod
+    def variants(cls) -> "dict[str, type[Kernel[Any, Any]]]":
+        """By title, each class that has workload keys, parameters and metrics of its own."""
+        return {cls.name: cls}
+
+    def adopt(self, spec: Spec) -> None:
+        """Sets any `parameters`, `metrics` and `fidelities` that depend on the spec."""
+
+    def check_searchable(self, metric: str) -> None:
+        """Raises if no design has this metric here."""
 
     def search_defaults(self) -> dict[str, Any]:
         """Keys of the spec's `search` whose usual defaults would be too slow for this workload."""
@@ -134,9 +148,9 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
     def ranges(self) -> dict[str, list[Any]]:
         """The values to search, for each parameter that the spec leaves out."""
 
-    @abstractmethod
     def complete(self, given: Columns) -> Columns:
-        """All parameters: those given, and good defaults derived from them."""
+        """All parameters: those given, and good defaults. By default, the first of each range."""
+        return {name: as_column(values[:1]) for name, values in self.ranges().items()} | given
 
     def rules(self, designs: Columns) -> Iterable[tuple[Any, str]]:
         """Pairs of (where a structure is legal, why it is not elsewhere)."""
@@ -170,10 +184,9 @@ class ExternalKernel(Kernel[Workload, Device]):
 
     device_type = Device
     objectives = ()
-
-    @abstractmethod
-    def adopt(self, spec: Spec) -> None:
-        """Sets `parameters`, `metrics` and `fidelities`, without running the user's code."""
+    fidelities: tuple[str, ...] = ("model", "measured")
+    rough_model = True
+    optional_keys = frozenset({"device", "clock_mhz", "memory", "interface"})
 
     @abstractmethod
     def figures(self, params: Params, fidelity: str) -> Metrics:
@@ -193,13 +206,13 @@ class SimulatedKernel(Kernel[Workload, DeviceType]):
     def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
         """The right output for the design's arithmetic, in plain NumPy."""
 
-    @abstractmethod
     def measure(self, params: Params) -> dict[str, Any]:
-        """The metrics of the `sim` fidelity, as fast as they can be had."""
+        """The metrics of the `sim` fidelity. Override it if they can be had without data."""
+        return self.timing(params, self.simulate(params, self.inputs({})).cycles)
 
-    @abstractmethod
     def spells(self, params: Params) -> Spells:
         """When each stage is busy in `sim`."""
+        return self.simulate(params, self.inputs({})).spells()
 
     def runs(self) -> list[tuple[Self, int]]:
         """The workload as single runs of the same hardware, each with how often it is made."""
@@ -208,9 +221,9 @@ class SimulatedKernel(Kernel[Workload, DeviceType]):
     @abstractmethod
     def simulate(self, params: Params, inputs: Inputs) -> Run: ...
 
-    @abstractmethod
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         """`cycles`, with the metrics that follow from it."""
+        return {"cycles": cycles, "latency_us": cycles / self.platform.clock_mhz}
 
 
 class RtlKernel(SimulatedKernel[Workload]):
@@ -218,6 +231,14 @@ class RtlKernel(SimulatedKernel[Workload]):
 
     fidelities: tuple[str, ...] = ("model", "sim", "rtl", "synth")
     targets: tuple[str, ...] = ("verilog", "hls")
+
+    def check_searchable(self, metric: str) -> None:
+        if metric == "dram_bytes" and self.interface != "memory":
+            raise SpecError(f"{metric} applies only to `interface: memory`")
+        if metric == FMAX.name and self.platform.device.family != "ecp5":
+            raise SpecError(
+                f"{metric} is known only on ECP5; here the clock is an unverified target"
+            )
 
     @abstractmethod
     def hardware(self, params: Params) -> Hardware: ...

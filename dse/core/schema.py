@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -55,13 +55,20 @@ def _placed(path: Path, info: SerializationInfo) -> str:
 
 
 def one_of(kind: str, *names: str) -> BeforeValidator:
-    return BeforeValidator(lambda word: choose(kind, word, names))
+    return BeforeValidator(
+        lambda word: choose(kind, word, names), json_schema_input_type=Literal[names]
+    )
 
 
-Whole = Annotated[int, BeforeValidator(whole_number), Field(ge=0)]
-Count = Annotated[int, BeforeValidator(whole_number), Field(ge=1)]
-Positive = Annotated[float, BeforeValidator(_real_number), Field(gt=0, allow_inf_nan=False)]
-Words = Annotated[list[str], BeforeValidator(_listed)]
+def key(doc: str, default: Any = ..., **options: Any) -> Any:
+    """A section's key. Its `doc` goes into the JSON Schema, and from there into the reference."""
+    return Field(default, description=doc, **options)
+
+
+Whole = Annotated[int, Field(ge=0), BeforeValidator(whole_number)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(whole_number)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_real_number)]
+Words = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 # A file that the spec names. Result folders and exports keep a copy of each.
 InputFile = Annotated[Path, AfterValidator(_existing), PlainSerializer(_placed)]
 
@@ -81,16 +88,16 @@ class Section(BaseModel):
             keys = ", ".join(cls.model_fields)
             raise SpecError(f"must be `key: value` pairs ({keys}), not {found}")
         known: dict[str, Any] = {}
-        for key, value in data.items():
-            name = str(key).lower()
-            if isinstance(key, int):
+        for given, value in data.items():
+            name = str(given).lower()
+            if isinstance(given, int):
                 raise SpecError(
-                    f"has a stray {key}; a comma cannot separate thousands, so write 1_024"
+                    f"has a stray {given}; a comma cannot separate thousands, so write 1_024"
                 )
             if name not in cls.model_fields:
-                raise SpecError(unknown("key", key, cls.model_fields), (str(key),))
+                raise SpecError(unknown("key", given, cls.model_fields), (str(given),))
             if name in known:
-                raise SpecError(f"duplicate key {name!r}", (str(key),))
+                raise SpecError(f"duplicate key {name!r}", (str(given),))
             known[name] = value
         return {name: value for name, value in known.items() if value is not None}
 

@@ -1,7 +1,7 @@
 """A spec as the user writes it. `Task` checks it against its kernel."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -10,6 +10,7 @@ from dse.core.devices import (
     Bandwidth,
     Clock,
     Device,
+    EngineArray,
     Fpga,
     Latency,
     Platform,
@@ -17,7 +18,7 @@ from dse.core.devices import (
 )
 from dse.core.errors import SpecError, choose
 from dse.core.metrics import FIDELITIES
-from dse.core.schema import Count, InputFile, Positive, Section, Whole, Words, one_of
+from dse.core.schema import Count, InputFile, Positive, Section, Whole, Words, key, one_of
 
 FORMAT = 1
 TARGETS = ("verilog", "hls", "skeleton", "adf", "config")
@@ -25,8 +26,10 @@ SAMPLERS = ("guided", "tpe", "nsga2", "random")
 
 
 class Memory(Section):
-    latency: Latency | None = None
-    gb_per_s: Bandwidth | None = None
+    latency: Latency | None = key("Cycles to a burst's first word; by default, the device's", None)
+    gb_per_s: Bandwidth | None = key(
+        "For reads and writes together; by default, the device's", None
+    )
 
 
 def _memory(given: Any) -> Any:
@@ -34,15 +37,28 @@ def _memory(given: Any) -> Any:
 
 
 class Search(Section):
-    sampler: Annotated[str, one_of("sampler", *SAMPLERS)] = "guided"
-    fidelity: Annotated[str, one_of("fidelity", *FIDELITIES)] = "sim"
-    trials: Count = 300
-    seed: Annotated[Whole, Field(lt=2**32)] = 0
-    timeout_s: Positive | None = None
-    trial_timeout_s: Positive | None = None
-    workers: Annotated[Count, Field(le=1024)] = 1
-    scheduler: str | None = None
-    storage: str | None = None
+    sampler: Annotated[str, one_of("sampler", *SAMPLERS)] = key("What proposes designs", "guided")
+    fidelity: Annotated[str, one_of("fidelity", *FIDELITIES)] = key(
+        "Of each trial. `custom` defaults to `measured`, and a large network to `model`", "sim"
+    )
+    trials: Count = key(
+        "How many the study should hold, earlier runs included. A network defaults to 100 or fewer",
+        300,
+    )
+    seed: Annotated[Whole, Field(lt=2**32)] = key("Makes a search with one worker repeatable", 0)
+    timeout_s: Positive | None = key("Start no trial after this long", None)
+    trial_timeout_s: Positive | None = key(
+        "Kill a trial after this long, and record it as failed", None
+    )
+    workers: Annotated[Count, Field(le=1024)] = key("Trials at once, in local processes", 1)
+    scheduler: str | None = key(
+        "The address of a Dask scheduler, whose workers run the trials", None
+    )
+    storage: str | None = key(
+        "An Optuna storage URL or a journal's path, which searches can share; "
+        "by default, the result's `study.log`",
+        None,
+    )
 
 
 def _by_output(given: Any) -> Any:
@@ -78,28 +94,53 @@ def _safe_outputs(templates: dict[str, Path]) -> dict[str, Path]:
 
 
 class Export(Section):
-    pick: str = "knee"
-    targets: Words | None = None
+    pick: str = key("`knee`, or an objective's name", "knee")
+    targets: Words | None = key(
+        "A list of them, or `[]` for no export; "
+        "by default the kernel's first, and `config` if there are templates",
+        None,
+    )
     templates: Annotated[
-        dict[str, InputFile], BeforeValidator(_by_output), AfterValidator(_safe_outputs)
-    ] = Field(default_factory=dict)
+        dict[str, InputFile],
+        BeforeValidator(_by_output, json_schema_input_type=list[str] | dict[str, str] | str),
+        AfterValidator(_safe_outputs),
+    ] = key("Your own Jinja templates: a list of files, or `output: file` pairs", {})
 
 
 class Spec(Section):
-    format: Annotated[Count, Field(le=FORMAT)] = FORMAT
-    kernel: str
-    device: Annotated[Device, BeforeValidator(find_device)] = NO_DEVICE
-    clock_mhz: Clock | None = None
-    memory: Annotated[Memory | str, BeforeValidator(_memory)] = Memory()
-    interface: str | None = None
-    calibration: InputFile | None = None
-    workload: Any  # the kernel's to check
-    space: dict[Any, Any] = Field(default_factory=dict)
-    minimize: Words = Field(default_factory=list)
-    maximize: Words = Field(default_factory=list)
-    constraints: Words = Field(default_factory=list)
-    search: Search = Search()
-    export: Export = Export()
+    format: Annotated[Count, Field(le=FORMAT)] = key("The version of this format", FORMAT)
+    kernel: str = key("The family of designs")
+    device: Annotated[
+        Device, BeforeValidator(find_device, json_schema_input_type=str | Fpga | EngineArray)
+    ] = key(
+        "A device's name, or a mapping that describes one; only `custom` needs none",
+        default_factory=lambda: NO_DEVICE,
+    )
+    clock_mhz: Clock | None = key("Turns cycles into time; by default, the device's", None)
+    memory: Annotated[
+        Memory | str, BeforeValidator(_memory, json_schema_input_type=Memory | Literal["ideal"])
+    ] = key("`ideal`, or the keys below", Memory())
+    interface: str | None = key(
+        "The shell: `memory` (AXI4 and AXI4-Lite), `stream` (AXI4-Stream) or `skeleton`; "
+        "by default, the kernel's first",
+        None,
+    )
+    calibration: InputFile | None = key(
+        "A file from `dse calibrate`, which corrects the model's resources", None
+    )
+    workload: Any = key("What to compute, in the kernel's own keys")
+    space: dict[Any, Any] = key(
+        "For each parameter: a value, a list or a range. One left out keeps the kernel's range", {}
+    )
+    minimize: Words = key("Metrics to make small; with no objectives, the kernel's", [])
+    maximize: Words = key("Metrics to make large", [])
+    constraints: Words = key("Such as `lut <= 70%`. Fitting the device always applies", [])
+    search: Search = key("How the study runs", Search())
+    export: Export = key("What `dse run` exports", Export())
+
+    def leaves_out(self, name: str) -> bool:
+        default = Spec.model_fields[name].get_default(call_default_factory=True)
+        return bool(getattr(self, name) == default)
 
     def platform(self) -> Platform[Any]:
         device, memory = self.device, self.memory

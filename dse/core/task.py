@@ -18,8 +18,8 @@ from dse.core.constraints import device_limits, parse_constraint
 from dse.core.devices import NO_DEVICE, devices, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
-from dse.core.kernel import ExternalKernel, Kernel, LayeredKernel
-from dse.core.metrics import FIDELITIES, FMAX, Metric, settings, show
+from dse.core.kernel import Kernel, LayeredKernel
+from dse.core.metrics import FIDELITIES, Metric, settings, show
 from dse.core.space import (
     Columns,
     Params,
@@ -49,18 +49,16 @@ class Task:
         with under("workload"):
             workload = kernel_type.workload_type.parse(spec.workload, folder)
         self.kernel = kernel = kernel_type(workload, self.platform, self.interface)
-        self.external = isinstance(kernel, ExternalKernel)
-        if isinstance(kernel, ExternalKernel):
-            kernel.adopt(spec)
+        kernel.adopt(spec)
+        self.unset = set(filter(spec.leaves_out, kernel.optional_keys))
         self.metrics = {metric.name: kernel.described(metric) for metric in kernel.metrics}
         chosen = spec.search.model_dump(exclude_unset=True)
         self.search = spec.search.model_copy(update=kernel.search_defaults() | chosen)
         self.search = self.search.model_copy(
             update={"fidelity": kernel.meant(self.search.fidelity)}
         )
-        if not self.external:  # whose stored results open without the functions that made them
-            with under("search", "fidelity"):
-                self.fidelity(self.search.fidelity)
+        with under("search", "fidelity"):  # a stored result may lack the functions for some
+            self._offered("fidelity", self.search.fidelity, FIDELITIES, kernel_type.fidelities)
         self.calibration: Calibration | None = None
         self._as_read: dict[Path, bytes] = {}
         if spec.calibration:
@@ -82,7 +80,7 @@ class Task:
             )
             for text in kernel.implied({constraint.metric for constraint in self.constraints})
         ]
-        clocked = not self.external or spec.clock_mhz is not None
+        clocked = "clock_mhz" not in self.unset
         self.limits = (
             self.constraints + self.implied + device_limits(self.platform, clocked=clocked)
         )
@@ -128,6 +126,12 @@ class Task:
     def has_model(self) -> bool:
         return "model" in self.kernel.fidelities
 
+    @cached_property
+    def models_objectives(self) -> bool:
+        """Whether the model knows every objective."""
+        rough = self.kernel.rough_model
+        return not rough or self.objectives.keys() <= self.model(self.complete({})).keys()
+
     def need_model(self, user: str) -> None:
         if not self.has_model:
             raise SpecError(
@@ -143,7 +147,7 @@ class Task:
         """The metrics that have these names, with any that only the user's own figures name."""
         found = list(names)
         taken = {*self.metrics, *self.space.values, "legal", "feasible"}
-        extra = [name for name in found if self.external and name not in taken]
+        extra = [name for name in found if name not in taken]
         known = {name: metric for name, metric in self.metrics.items() if name in found}
         return known | {name: Metric(name, name, "", whole=False, sign=0) for name in extra}
 
@@ -168,14 +172,7 @@ class Task:
     def _check_measured(self, metric: str) -> None:
         if self.metrics[metric].text:
             raise SpecError(f"{metric} is text, and cannot be searched on")
-        if self.external:
-            return
-        if metric == "dram_bytes" and self.interface != "memory":
-            raise SpecError(f"{metric} applies only to `interface: memory`")
-        if metric == FMAX.name and self.platform.device.family != "ecp5":
-            raise SpecError(
-                f"{metric} is known only on ECP5; here the clock is an unverified target"
-            )
+        self.kernel.check_searchable(metric)
 
     def fidelity(self, word: str | None = None) -> str:
         """The fidelity that `word` names, or else the kernel's first."""
@@ -236,7 +233,7 @@ class Task:
         weights = self.calibration.weights if self.calibration else {}
         wanted += [(term, sign) for metric, sign in wanted for term in weights.get(metric, ())]
         flattered = dict(self.kernel.flattered)
-        return not self.external and all(
+        return not self.kernel.rough_model and all(
             flattered.get(metric, sign) == sign for metric, sign in wanted
         )
 
@@ -312,13 +309,7 @@ class Task:
             "search": self.search.model_dump(exclude_none=True, exclude={"storage", "scheduler"}),
             "export": export,
         }
-        if self.external:  # no default of ours applies to it
-            unused = {"clock_mhz", "memory", "interface"} - self.spec.model_fields_set
-            spec = {key: value for key, value in spec.items() if key not in unused}
-            if device is NO_DEVICE:
-                del spec["device"]
-                spec.pop("memory", None)
-        return {key: value for key, value in spec.items() if value != []}
+        return {key: value for key, value in spec.items() if value != [] and key not in self.unset}
 
     def brief_workload(self) -> str:
         """For people to read: files by their names, layers counted, and long values cut short."""

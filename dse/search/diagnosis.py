@@ -29,7 +29,7 @@ def nothing_feasible(
     points = sample_points(task)
     metrics = model_at(task, points)
     failures = [(reason, ~legal) for legal, reason in task.kernel.rules(task.space.columns(points))]
-    if task.external and not failures:
+    if not failures:
         failures.append(("it cannot be built", ~metrics["legal"]))
     failures += [(text, excess > 0) for text, excess in task.excesses(metrics).items()]
     which = "the" if len(points) == task.space.size else "a sample of"

@@ -5,17 +5,26 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from dse.core.errors import SpecError
-from dse.core.schema import Count, InputFile, Section, one_of
+from dse.core.schema import Count, InputFile, Section, key, one_of
 from dse.core.space import Parameter
 from dse.kernels.softmax import workload as softmax
 
 
 class AttentionWorkload(Section):
-    tokens: Annotated[Count, Field(le=8192)]
-    head_dim: Annotated[Count, Field(le=1024)]
-    heads: Annotated[Count, Field(le=4096)] = 1
-    output: Annotated[str, one_of("output", "context", "scores")] = "context"
-    data: InputFile | None = None
+    tokens: Annotated[Count, Field(le=8192)] = key(
+        "The most that the hardware holds; a register sets fewer"
+    )
+    head_dim: Annotated[Count, Field(le=1024)] = key(
+        "Q, K and V are each heads × tokens × head_dim"
+    )
+    heads: Annotated[Count, Field(le=4096)] = key("How many a run takes, by a register", 1)
+    output: Annotated[str, one_of("output", "context", "scores")] = key(
+        "`scores` stops after the softmax", "context"
+    )
+    data: InputFile | None = key(
+        "An `.npz` file with `q`, `k` and `v`; by default, real ViT heads, cut or repeated to size",
+        None,
+    )
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:

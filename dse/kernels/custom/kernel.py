@@ -10,7 +10,7 @@ from dse.core.errors import Infeasible, SpecError, under, unknown
 from dse.core.files import cached, digest, write_whole
 from dse.core.kernel import ExternalKernel, Kernel
 from dse.core.metrics import Metrics
-from dse.core.space import Columns, Params, Space, as_column
+from dse.core.space import Columns, Params, Space
 from dse.core.spec import Spec
 from dse.kernels.custom.function import InFile, InPython
 from dse.kernels.custom.metrics import Names, plain
@@ -112,9 +112,6 @@ class Custom(ExternalKernel[CustomWorkload]):
 
     def ranges(self) -> dict[str, list[Any]]:
         return self._ranges
-
-    def complete(self, given: Columns) -> Columns:
-        return {name: as_column(values[:1]) for name, values in self._ranges.items()} | given
 
     def model(self, designs: Columns) -> Columns:
         return self._estimate.many(designs) if "model" in self.fidelities else {}

@@ -21,6 +21,7 @@ class Tabled(ExternalKernel[CustomWorkload]):
     name = "custom"
     version = 1
     workload_type = CustomWorkload
+    fidelities = ("model",)
     model_source = "measured"
 
     def adopt(self, spec: Spec) -> None:

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from dse.core.errors import SpecError
-from dse.core.schema import InputFile, Section
+from dse.core.schema import InputFile, Section, key
 from dse.kernels.custom.function import Function, read_function
 
 
@@ -29,17 +29,24 @@ def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str | Path) else given
 
 
-Callee = Annotated[Function, PlainValidator(_read), PlainSerializer(_spelled)]
+Callee = Annotated[
+    Function,
+    PlainValidator(_read, json_schema_input_type=str | dict[str, str]),
+    PlainSerializer(_spelled),
+]
+Files = Annotated[list[InputFile], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 
 
 class CustomWorkload(Section):
     model_config = Section.model_config | {"arbitrary_types_allowed": True}
 
-    evaluate: Callee | None = None
-    estimate: Callee | None = None
-    table: InputFile | None = None
-    depends: Annotated[list[InputFile], BeforeValidator(_listed)] | None = None
-    cache: bool | None = None
+    evaluate: Callee | None = key("A function, or `file.py:name`, that measures one design", None)
+    estimate: Callee | None = key("Likewise, a quick guess at some or all of the metrics", None)
+    table: InputFile | None = key("Instead of all the others: a CSV of measured designs", None)
+    depends: Files | None = key(
+        "Files that `evaluate` reads, so that an edit renews its cache", None
+    )
+    cache: bool | None = key("`false` calls `evaluate` every time", None)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

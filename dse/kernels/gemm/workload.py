@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from dse.core.errors import SpecError
-from dse.core.schema import Count, InputFile, Positive, Section, Whole, one_of
+from dse.core.schema import Count, InputFile, Positive, Section, Whole, key, one_of
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
 
@@ -30,9 +30,11 @@ def _sample_or_file(value: Any, as_file: ValidatorFunctionWrapHandler) -> Any:
 class OutputStage(Section):
     """Adds a bias to the sums, scales them, and saturates them to the operands' type."""
 
-    scale: Annotated[Positive, Field(ge=2**-48, le=2**14)] | None = None  # takes multipliers
-    shift: Annotated[Whole, Field(le=63)] | None = None
-    relu: bool = False
+    scale: Annotated[Positive, Field(ge=2**-48, le=2**14)] | None = key(
+        "A factor, which takes DSPs", None
+    )
+    shift: Annotated[Whole, Field(le=63)] | None = key("Instead: divide by 2 to this power", None)
+    relu: bool = key("Make negative results zero", False)
 
     @model_validator(mode="after")
     def _one_factor(self) -> Self:
@@ -53,8 +55,10 @@ class OutputStage(Section):
 class Arithmetic(Section):
     """What the hardware is built for. Sizes are set in its registers."""
 
-    dtype: Annotated[str, one_of("dtype", "int8", "uint8", "int16", "uint16")] = "int8"
-    output_stage: OutputStage | None = None
+    dtype: Annotated[str, one_of("dtype", "int8", "uint8", "int16", "uint16")] = key(
+        "Of A and B. C is four times as wide, and never overflows", "int8"
+    )
+    output_stage: OutputStage | None = key("Adds a bias, scales, and saturates to `dtype`", None)
 
     @property
     def operand(self) -> np.dtype[Any]:
@@ -69,9 +73,9 @@ class Arithmetic(Section):
 
 
 class GemmWorkload(Arithmetic):
-    m: Annotated[Count, Field(lt=2**24)]
-    k: Annotated[Count, Field(lt=2**16)]
-    n: Annotated[Count, Field(lt=2**24)]
+    m: Annotated[Count, Field(lt=2**24)] = key("Rows of A and C")
+    k: Annotated[Count, Field(lt=2**16)] = key("Columns of A, and rows of B")
+    n: Annotated[Count, Field(lt=2**24)] = key("Columns of B and C")
     data: (
         Annotated[
             InputFile,
@@ -79,7 +83,11 @@ class GemmWorkload(Arithmetic):
             WrapSerializer(lambda value, as_file: value if value == VIT_SAMPLE else as_file(value)),
         ]
         | None
-    ) = None
+    ) = key(
+        "What the export is tested on: an `.npz` file with `a` and `b`, or `vit_qk` for Q and "
+        "Kᵀ of a real ViT-Base head (up to 197×64×197); by default, seeded random data",
+        None,
+    )
 
     @property
     def macs(self) -> int:

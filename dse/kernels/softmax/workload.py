@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dse.core.schema import Count, Section
+from dse.core.schema import Count, Section, key
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
 from dse.kernels.shared.arrays import ArrayFile
@@ -18,9 +18,15 @@ Length = Annotated[Count, Field(le=MAX_LENGTH)]
 
 
 class SoftmaxWorkload(Section):
-    rows: Annotated[Count, Field(lt=2**24)] | None = None
-    length: Length | None = None
-    data: ArrayFile | None = None
+    rows: Annotated[Count, Field(lt=2**24)] | None = key("By default, those of the data", None)
+    length: Length | None = key(
+        "The longest row that the hardware holds; by default, the data's", None
+    )
+    data: ArrayFile | None = key(
+        "Logits in an `.npy`, `.npz` or `.csv` file, or an array; the last axis is the row. "
+        "By default, 2,364 rows of real ViT logits, cut or repeated to size",
+        None,
+    )
 
 
 UNIT_PARAMETERS = (

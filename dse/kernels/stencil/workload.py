@@ -1,9 +1,10 @@
 """What a spec says about a stencil: its workload and its parameters."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -18,7 +19,7 @@ from pydantic import (
 
 from dse.core.errors import SpecError, choose, under
 from dse.core.formats import Format
-from dse.core.schema import Count, Section, Whole
+from dse.core.schema import Count, Section, Whole, key
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
 from dse.kernels.shared.arrays import ArrayFile, read_array
@@ -31,6 +32,8 @@ BOUNDARIES = ("periodic", "reflect", "edge", "constant", "valid", "causal")
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\d+(\s*[xX×]\s*\d+)+", value.strip()):
+        raise SpecError(f"write {value!r} as a list with the rows first, as in [1080, 1920]")
     return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
 
 
@@ -38,7 +41,7 @@ def _boundary(given: Any) -> Any:
     if not isinstance(given, Mapping):
         name = choose("boundary", given, BOUNDARIES)
         return {"constant": 0} if name == "constant" else name
-    if [str(key).lower() for key in given] != ["constant"]:
+    if [str(name).lower() for name in given] != ["constant"]:
         raise SpecError(f"only a constant takes a value, as in {{constant: 0.1}}; not {given}")
     [value] = given.values()
     if not isinstance(value, int | float | np.number) or not math.isfinite(value):
@@ -50,7 +53,13 @@ def _rule(given: Any, info: ValidationInfo) -> Rule:
     return read_rule(given, (info.context or {}).get("folder", Path()))
 
 
-Sizes = Annotated[list[Count], BeforeValidator(_listed)]
+Sizes = Annotated[list[Count], BeforeValidator(_listed, json_schema_input_type=list[int] | int)]
+Places = Annotated[list[Whole], BeforeValidator(_listed, json_schema_input_type=list[int] | int)]
+_Spelling = Literal[BOUNDARIES] | dict[Literal["constant"], float]  # type: ignore[valid-type]
+Boundaries = Annotated[
+    list[Annotated[Any, AfterValidator(_boundary)]],
+    BeforeValidator(_listed, json_schema_input_type=_Spelling | list[_Spelling]),
+]
 TypeName = Annotated[Any, AfterValidator(lambda name: str(Format.parse(name)))]
 
 
@@ -59,17 +68,36 @@ class StencilWorkload(Section):
 
     model_config = Section.model_config | {"frozen": False}
 
-    shape: Sizes = Field(default_factory=list)
-    dtype: TypeName = None
-    out_dtype: TypeName = None
-    rule: Annotated[Rule, PlainValidator(_rule), PlainSerializer(lambda rule: rule.spelling)]
-    window: Sizes = Field(default_factory=list)
-    anchor: Annotated[list[Whole], BeforeValidator(_listed)] = Field(default_factory=list)
-    boundary: Annotated[
-        list[Annotated[Any, AfterValidator(_boundary)]], BeforeValidator(_listed)
-    ] = Field(default_factory=list)
-    steps: Annotated[Count, Field(le=1_000_000)] = 1
-    data: ArrayFile | None = None
+    shape: Sizes = key("1 to 3 axes, the rows before the columns; by default, the data's", [])
+    dtype: TypeName = key(
+        "`bool`, `int8`, `uint12`, `q16.16` (whose 16 include the sign), `uq8.8` and so on. "
+        "By default `uint8`; `bool` for automata, and `q16.16` for the differentiator",
+        None,
+    )
+    out_dtype: TypeName = key(
+        "Results round to it, half up, and saturate; by default, one that holds every result", None
+    )
+    rule: Annotated[
+        Rule,
+        PlainValidator(
+            _rule, json_schema_input_type=str | dict[Literal["eca", "taps", "traced"], Any]
+        ),
+        PlainSerializer(lambda rule: rule.spelling),
+    ] = key(
+        "`sobel`, `life`, `differentiator`, `{eca: 110}`, `{taps: [[...]]}`, `file.py:name` "
+        "or a function"
+    )
+    window: Sizes = key("Its size, for all axes or for each; by default the rule's, or 3", [])
+    anchor: Places = key("Which of the window's cells is the output's; by default, the centre", [])
+    boundary: Boundaries = key(
+        "For all axes, or a list for each; a constant is written `{constant: 0.1}`. By default "
+        "`edge`; `periodic` for automata, and `causal` for the differentiator",
+        [],
+    )
+    steps: Annotated[Count, Field(le=1_000_000)] = key("How many times the rule is applied", 1)
+    data: ArrayFile | None = key(
+        "An `.npy`, `.csv` or image file, or an array; by default, seeded random cells", None
+    )
 
     @model_validator(mode="after")
     def _filled_in(self) -> Self:
@@ -83,6 +111,7 @@ class StencilWorkload(Section):
             cause = f"its window is {len(rule.window)}-D, but the grid is {len(self.shape)}-D"
             raise SpecError(cause, ("rule",))
         self.dtype = self.dtype or rule.dtype
+        guessed = not (self.window or rule.window)
         self.window = self._for_each_axis("window", list(rule.window or [3]))
         if rule.window and self.window != list(rule.window):
             raise SpecError(f"the rule's own is {list(rule.window)}; leave this out", ("window",))
@@ -91,9 +120,12 @@ class StencilWorkload(Section):
         self.boundary = self._for_each_axis("boundary", [rule.boundary])
         stated = self._for_each_axis("anchor", [None])
         self.anchor = [self._anchor(axis, anchor) for axis, anchor in enumerate(stated)]
-        with under("rule"):
+        try:
             program = rule.program(tuple(self.window))
             program.check(tuple(self.window))
+        except SpecError as error:
+            hint = "\nIts window is 3 cells a side, unless the workload has a `window`." * guessed
+            raise SpecError(error.cause + hint, ("rule", *error.key), error.place) from None
         self.rule = Rule(program, rule.spelling or {"traced": program.rows})
         return self
 
@@ -112,11 +144,11 @@ class StencilWorkload(Section):
         is_line = grid.size == max(grid.shape, default=1) and axes < 2
         return [grid.size] if is_line else list(grid.shape)
 
-    def _for_each_axis(self, key: str, default: list[Any]) -> list[Any]:
-        values = getattr(self, key) or default
+    def _for_each_axis(self, name: str, default: list[Any]) -> list[Any]:
+        values = getattr(self, name) or default
         if len(values) not in (1, len(self.shape)):
             cause = f"has {len(values)} entries, but the grid has {len(self.shape)} axes"
-            raise SpecError(cause, (key,))
+            raise SpecError(cause, (name,))
         return list(values) * (len(self.shape) // len(values))
 
     def _anchor(self, axis: int, stated: int | None) -> int:

@@ -20,13 +20,6 @@ from dse.ui.plot import fronts
 _NO_MODEL = "With no `estimate` of every objective, the front comes from trials. Press Search."
 
 
-def _screens(task: Task) -> bool:
-    """Whether the model's front is worth showing."""
-    if not task.external:
-        return True
-    return task.objectives.keys() <= task.model(task.complete({})).keys()
-
-
 class State:
     def __init__(self, source: Problem | Result) -> None:
         self.lock = threading.RLock()  # held to change this, or the page
@@ -36,7 +29,7 @@ class State:
         self._pins = itertools.count(1)
         self.pinned: dict[int, Design] = {}
         self.status = ""
-        if isinstance(source, Problem) and source.result and not _screens(source.task):
+        if isinstance(source, Problem) and source.result and not source.task.models_objectives:
             source = source.result
         self.result = source if isinstance(source, Result) else None
         self.problem = self._original = source.problem if isinstance(source, Result) else source
@@ -45,7 +38,7 @@ class State:
         self.cloud: pd.DataFrame | None = None
         self.no_front = ""  # why
         try:
-            if not (self.result or _screens(self.task)):
+            if not (self.result or self.task.models_objectives):
                 raise Infeasible(_NO_MODEL)
             self.params = source.pick().params
             self.front = source.front if isinstance(source, Result) else source.screen()
@@ -83,7 +76,7 @@ class State:
             if result is None or result.problem is not self.problem:
                 return
             self.result, self._trials = result, result.trials
-            if not result.front.empty and self.task.external:
+            if not result.front.empty and self.task.kernel.rough_model:
                 self.front, self.cloud, self.no_front = result.front, fronts.cloud(result), ""
             self._build()
 
@@ -102,7 +95,7 @@ class State:
         else:
             self.params = design.params
             self.design = self._designs.setdefault(tuple(self.params.values()), design)
-            if self.task.external and self._trials is not None:
+            if self._trials is not None:
                 self.design.recall(self._trials)
 
     def pin(self) -> None:
@@ -129,7 +122,7 @@ class State:
     def _screen(self, problem: Problem) -> None:
         front, cloud, no_front = None, None, ""
         try:
-            if not _screens(problem.task):
+            if not problem.task.models_objectives:
                 raise Infeasible(_NO_MODEL)
             front, cloud = problem.screen(), problem.cloud()
         except Infeasible as error:
@@ -145,7 +138,9 @@ class State:
         rows = np.flatnonzero(np.all(same, axis=0))
         if len(rows):
             return design.params | dict(self.front.iloc[rows[0]])
-        return design.params | dict(design.metrics if self.task.external else design.evaluate())
+        return design.params | dict(
+            design.metrics if self.task.kernel.rough_model else design.evaluate()
+        )
 
     def standing(self) -> str:
         """Where the design lies against the front."""

@@ -39,7 +39,7 @@ def cloud(source: Problem | Result) -> pd.DataFrame:
     """Feasible designs to show behind the front: the model's, or else the trials."""
     if isinstance(source, Problem):
         return source.cloud()
-    if source.problem.task.external:  # whose model, if it has one, may know little and be far off
+    if source.problem.task.kernel.rough_model:
         return source.trials.query("feasible")
     return source.problem.cloud()
 

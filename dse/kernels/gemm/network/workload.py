@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, SkipValidation
+from pydantic import SkipValidation, WithJsonSchema
 
 from dse.core.errors import SpecError, under
-from dse.core.schema import Count
+from dse.core.schema import Count, key
 from dse.kernels.gemm.layers import Layer, read_layers
 from dse.kernels.gemm.workload import Arithmetic, GemmWorkload
 from dse.kernels.shared.arithmetic import ceil_div
@@ -27,7 +27,7 @@ MAX_K = 2**16 - 1  # in one run
 
 def _keys(given: Any) -> set[str]:
     pairs = given.items() if isinstance(given, Mapping) else ()
-    return {str(key).lower() for key, value in pairs if value is not None}
+    return {str(name).lower() for name, value in pairs if value is not None}
 
 
 def has_layers(given: Any) -> bool:
@@ -41,9 +41,15 @@ def split(layer: Layer) -> tuple[Sizes, int]:
 
 
 class NetworkWorkload(Arithmetic):
-    layers: Annotated[list[Layer], SkipValidation]
-    dims: dict[str, Count] = Field(default_factory=dict, exclude=True)
-    uncounted: dict[str, Count] | None = None  # the model's other operators
+    layers: Annotated[
+        list[Layer], SkipValidation, WithJsonSchema({"type": ["array", "string"]})
+    ] = key("A list of products and convolutions, a SCALE-Sim table or an `.onnx` file")
+    dims: dict[str, Count] = key(
+        "The sizes of an ONNX model's dynamic dimensions", {}, exclude=True
+    )
+    uncounted: dict[str, Count] | None = key(
+        "The model's other operators, as a result lists them", None
+    )
 
     @classmethod
     def parse(cls, data: Any, folder: Path = Path()) -> Self:

@@ -1,0 +1,5 @@
+from dse.testing import Contract
+
+
+class TestRowSum(Contract):
+    kernel = "rowsum"
