@@ -1,7 +1,10 @@
 """The command line. Commands import what they need as they run, so that `--help` is instant."""
 
 import json
+import os
+import signal
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +16,8 @@ from dse.core.errors import DseError, SpecError, message
 
 app = typer.Typer(
     help="Design-space exploration for FPGA and AI Engine accelerators.\n\n"
-    "Exit status: 0 done, 1 a check failed or no design is feasible, 2 bad input.",
+    "Exit status: 0 done, 1 a check failed or no design is feasible, "
+    "2 bad input or a place that cannot be written.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -113,10 +117,12 @@ def export(
     It is the pick of a result, or of a spec's search, changed by any --set. A spec with --set and
     no --pick is not searched: the other parameters take their defaults, as in `dse eval`.
     """
+    from dse.core.files import check_writable
     from dse.core.space import spelled
     from dse.ui.terminal import progress_display
 
     params = _params(settings)
+    check_writable(out)
     result = dse.open(source) if source.is_dir() else None
     problem = result.problem if result else dse.load(source)
     if target:
@@ -192,7 +198,24 @@ def list_all() -> None:
 
 
 def main() -> None:
+    received: list[signal.Signals] = []
+    process = os.getpid()
+
+    def interrupt(number: int, _: object) -> None:
+        if os.getpid() != process:  # a fork, such as a user's pool, ends without a traceback
+            os._exit(128 + number)
+        received.append(signal.Signals(number))
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app()
     except (DseError, OSError) as error:
         sys.exit(_failed(error))
+    finally:
+        if received:  # compiled code may have turned the interrupt into another error
+            print(f"stopped by {received[0].name}", file=sys.stderr)
+            sys.exit(128 + received[0])

@@ -90,6 +90,14 @@ def test_a_hopeless_search_stops_and_keeps_its_budget(tmp_path):
     assert toy(lambda x: None, trials=8).search(tmp_path).trials["feasible"].sum() == 8
 
 
+def test_a_typo_in_a_metrics_name_costs_one_trial():
+    spec = {"workload": {"evaluate": lambda x: {"lutt": x}}, "space": {"x": list(range(9))}}
+    problem = dse.Problem(kernel="custom", minimize="lut", **spec)
+    with pytest.raises(dse.SpecError, match=r"first design failed.*did you mean 'lutt'"):
+        problem.search()
+    assert len(problem.result.trials) == 1
+
+
 def test_a_missing_program_stops_the_search_at_once():
     problem = toy(lambda x: run("Router", ["no-such-router"], Path()))
     with pytest.raises(dse.ToolError, match="no-such-router is not installed"):

@@ -1,18 +1,27 @@
 """Writing files so that a crash never leaves half of one, and the cache of built things."""
 
+import codecs
+import errno
 import hashlib
 import json
 import os
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from dse.core.errors import SpecError
+from dse.core.errors import DseError, SpecError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class WriteError(DseError, OSError):
+    """A place is full or read-only."""
 
 
 def digest(*parts: object) -> str:
@@ -24,14 +33,70 @@ def digest(*parts: object) -> str:
     return sha.hexdigest()[:16]
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+def digests_as_saved(path: Path) -> set[str]:
+    """The file's digest, and those it had before git or an editor changed only its line ends."""
+    content = path.read_bytes()
+    plain = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return set(map(digest, {content, plain, plain.replace(b"\n", b"\r\n")}))
+
+
+@contextmanager
+def writing(place: Path, advice: str = "") -> Iterator[None]:
+    """Names `place` in the block's errors. The system names a draft, a lock or nothing."""
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(path)
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise WriteError(error.errno, f"cannot be written: {cause}{advice}", str(place)) from None
+
+
+def check_writable(folder: Path, advice: str = "") -> None:
+    """For before long work. It leaves nothing behind, not even the folder."""
+    with writing(folder, advice):
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        with tempfile.TemporaryFile(dir=nearest) as probe:
+            probe.write(b"\0")
+
+
+def draft_of(path: Path) -> Path:
+    """Always the same, so that the next write clears away what a killed one left."""
+    return path.with_name(f".{path.name}.draft")
+
+
+def write_whole(path: Path, content: bytes | str, mode: int = 0o666) -> None:
+    """Those who may write one file at the same time must hold a lock."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (draft := draft_of(path)).unlink(missing_ok=True)
+        try:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())  # or a power cut could keep the name and lose the content
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Gives one process at a time the folder. The lock is released when its holder is killed."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path := folder / ".dse.lock")
+    try:
+        with writing(folder), suppress(Timeout):
+            folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0)
+        if not lock.is_locked:
+            waiting()
+            lock.acquire()
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        if lock.is_locked:
+            with suppress(OSError):
+                path.unlink()
+            lock.release()
 
 
 def csv_text(table: "pd.DataFrame") -> str:
@@ -40,26 +105,45 @@ def csv_text(table: "pd.DataFrame") -> str:
 
 
 def read_stored(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
-    """Reads the JSON file that marks a folder as one of ours."""
+    """Reads the JSON file that marks a folder as one of ours. A missing key is a `SpecError`."""
+
+    class Stored(dict[str, Any]):
+        def __missing__(self, key: str) -> NoReturn:
+            raise SpecError("is missing", (key,), str(path))
+
     try:
-        stored: dict[str, Any] = json.loads(path.read_bytes())
-        too_new = stored["format"] > newest_format
+        stored: dict[str, Any] = json.loads(path.read_bytes(), object_hook=Stored)
+        too_new = stored.get("format") > newest_format  # type: ignore[operator]
     except (FileNotFoundError, NotADirectoryError):
         raise SpecError(f"not {kind}: it has no {path.name}", place=str(path.parent)) from None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, RecursionError) as error:
         raise SpecError(f"damaged: {error}", place=str(path)) from None
+    except (AttributeError, TypeError):
+        raise SpecError("damaged: it has no number for `format`", place=str(path)) from None
     if too_new:
         raise SpecError(f"format {stored['format']} needs a newer dse", place=str(path))
     return stored
 
 
-@contextmanager
-def cached(kind: str, key: str) -> Iterator[Path]:
-    """Where the thing with this key is kept. It is locked, so that only one process builds it."""
-    from filelock import FileLock
+def _cache() -> Path:
     from platformdirs import user_cache_path
 
-    folder = Path(os.environ.get("DSE_CACHE") or user_cache_path("dse")).absolute() / kind
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / f"{key}.lock"):
-        yield folder / key
+    return Path(os.environ.get("DSE_CACHE") or user_cache_path("dse")).absolute()
+
+
+def check_cache(kind: str = "") -> None:
+    check_writable(_cache() / kind, "; set DSE_CACHE to another folder")
+
+
+@contextmanager
+def cached(kind: str, key: str) -> Iterator[Path]:
+    """Where the thing with this key is kept. Until it is there, only one process gets the place."""
+    from filelock import FileLock
+
+    if (path := _cache() / kind / key).exists():
+        yield path
+        return
+    check_cache(kind)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f"{key}.lock")):
+        yield path

@@ -4,14 +4,18 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from dse.core.errors import SpecError, choose
+from dse.core.errors import Mismatch, SpecError, ToolError, choose
+from dse.core.files import digest, digests_as_saved
 from dse.core.metrics import Metrics
 from dse.core.space import Params
 from dse.core.spec import TARGETS
 from dse.core.task import Task
-from dse.export.folder import read_manifest, write_export
+from dse.export.folder import listed, read_manifest, write_export
 from dse.export.verification import Verification
+
+_VECTORS = ("tb/", "cases/")
 
 
 def _target(name: str) -> ModuleType:
@@ -33,5 +37,24 @@ def verify(folder: Path, *, vitis: bool = False) -> Verification:
     if vitis and manifest["target"] != "hls":
         raise SpecError(f"Vitis runs only an hls export, and this is {manifest['target']}")
     target = _target(manifest["target"])
-    verification: Verification = target.verify(folder, manifest)
+    vectors = [name for name in manifest["checksums"] if name.startswith(_VECTORS)]
+    for name in [*manifest["files"], *vectors]:
+        if not (folder / name).is_file():
+            raise Mismatch(f"{folder / name} is missing")
+    try:
+        verification: Verification = target.verify(folder, manifest)
+    except (Mismatch, ToolError) as error:
+        error.args = ("\n".join([str(error), *_changes(folder, manifest)]),)
+        raise
     return replace(verification, scope=target.run_vitis(folder)) if vitis else verification
+
+
+def _changes(folder: Path, manifest: dict[str, Any]) -> list[str]:
+    """The likely causes of a failure."""
+    changes: dict[str, list[str]] = {}
+    for name, checksum in manifest["checksums"].items():
+        if (path := folder / name).is_file() and digest(path.read_bytes()) != checksum:
+            resaved = checksum in digests_as_saved(path)
+            how = "Saved with other line ends or a byte-order mark" if resaved else "Changed"
+            changes.setdefault(how, []).append(name)
+    return [f"{how} since the export: {listed(names)}" for how, names in sorted(changes.items())]

@@ -14,6 +14,11 @@ class Outcome(NamedTuple):
 
 
 def run_cases(program: Path, folders: list[Path]) -> list[Outcome]:
+    for folder in folders:
+        # Without that key, the testbench would pass and compare nothing.
+        case = folder / "case.txt"
+        if (folder / "expected.bin").exists() and b"cycles" not in case.read_bytes().split()[::2]:
+            raise Mismatch(f"{case} has no line that starts with `cycles`")
     paths = [folder.absolute() for folder in folders]
     output = run("The testbench", [program, *paths], program.parent, accept=(0, 1))
     passed = re.findall(r"^PASS .*: (\d+) cycles, (\d+) bytes$", output, re.MULTILINE)

@@ -16,7 +16,7 @@ from optuna.trial import TrialState
 
 from dse.core.files import digest
 from dse.core.task import Task
-from dse.search.storage import blamed, location
+from dse.search.storage import blamed, local_file, location
 from dse.search.trials import withdraw
 
 if TYPE_CHECKING:
@@ -110,16 +110,14 @@ class _PostgresPeers(_LockedPeers):
 def joined(task: Task) -> Iterator[Peers]:
     """For as long as the block lasts, the others know that this search is alive."""
     place = location(task)
-    if isinstance(place, str) and place.startswith("sqlite:///"):
-        place = Path(place.removeprefix("sqlite:///"))
-    if isinstance(place, Path):
-        files = _FilePeers(place)
+    if path := local_file(task):
+        files = _FilePeers(path)
         try:
             with files.lock(files.name):
                 yield files
         finally:
             files.path(files.name).unlink(missing_ok=True)
-    elif place and place.startswith("postgresql"):
+    elif isinstance(place, str) and place.startswith("postgresql"):
         from sqlalchemy import NullPool, create_engine
 
         with blamed(place):

@@ -1,9 +1,13 @@
 """Where a study is kept: in memory, in a journal file, or at an Optuna storage URL."""
 
-from collections.abc import Iterator
+import codecs
+import json
+import os
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import optuna
 from filelock import FileLock
@@ -11,37 +15,88 @@ from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
 from dse.core.errors import SpecError
-from dse.core.files import digest
+from dse.core.files import WriteError, digest, writing
 from dse.core.task import Task
+from dse.search.trials import finished
 
 
-class _JournalLock:
-    """Unlike Optuna's lock files, this is released when its holder is killed."""
+class _Journal(JournalFileBackend):
+    """After a write has failed it goes on in memory, so that the search can end in order."""
 
-    def __init__(self, journal: Path) -> None:
-        self._journal = journal
-        self._lock = FileLock(journal.with_name(f".{journal.name}.lock"))
+    def __init__(self, path: Path) -> None:
+        # Unlike Optuna's lock files, this is released when its holder is killed.
+        self._path, self._turn = path, FileLock(path.with_name(f".{path.name}.lock"))
+        self._mended = False
+        self._in_memory: list[str] | None = None
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            super().__init__(str(path), lock_obj=self._turn)  # type: ignore[arg-type]
 
-    def acquire(self) -> bool:
-        self._lock.acquire()
-        with self._journal.open("r+b") as file:
-            # A writer that was killed, or ran out of disk, may have left half a line.
-            file.seek(max(file.seek(0, 2) - 1, 0))
-            if file.read(1) not in (b"", b"\n"):
-                file.seek(0)
-                file.truncate(file.read().rfind(b"\n") + 1)
-        return True
+    def read_logs(self, log_number_from: int) -> Generator[dict[str, Any], None, None]:
+        if self._in_memory is None:
+            yield from super().read_logs(log_number_from)
+        while self._in_memory:
+            yield json.loads(self._in_memory.pop(0))
 
-    def release(self) -> None:
-        self._lock.release()
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        if self._in_memory is not None:
+            self._in_memory += map(json.dumps, logs)
+            return
+        try:
+            with writing(self._path):
+                self._turn.acquire()
+                self._mend()
+                super().append_logs(logs)
+        except WriteError:
+            self._in_memory = []
+            raise
+        finally:
+            self._turn.release(force=True)
+
+    def _mend(self) -> None:
+        """Ends the file with a whole line: a kill, a full disk or an editor may not have."""
+        with self._path.open("r+b") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            if self._mended and file.read(1) == b"\n":
+                return
+            file.seek(0)
+            whole = _whole_lines(content := file.read(), self._path)
+            if content[len(whole) :] not in ((b"\n", b"\r\n") if whole else (b"",)):
+                file.truncate(file.seek(len(whole)))
+                file.write(b"\n" * bool(whole))
+        self._mended = True
+
+
+def _whole_lines(content: bytes, path: Path) -> bytes:
+    content = content.rstrip(b"\0 \t\r\n")
+    before, _, last = content.rpartition(b"\n")
+    if last.removeprefix(codecs.BOM_UTF8)[:1] not in b"{":
+        raise SpecError("not an Optuna journal: its last line is no entry", place=str(path))
+    try:
+        json.loads(last)
+    except ValueError:
+        return before
+    return content
 
 
 def journal(path: Path) -> JournalStorage:
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        return JournalStorage(JournalFileBackend(str(path), lock_obj=_JournalLock(path)))  # type: ignore[arg-type]
-    except (ValueError, KeyError, TypeError) as error:
-        raise SpecError(f"not a whole Optuna journal: {error}", place=str(path)) from None
+        return JournalStorage(_Journal(path))
+    except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
+        cause = repr(error)
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"a line is not JSON: {error.doc.strip()!r:.60}"
+        raise SpecError(f"not a whole Optuna journal: {cause}", place=str(path)) from None
+
+
+def check_whole(study: optuna.Study, place: object) -> None:
+    """Optuna reads on where a line of a journal was deleted."""
+    trials = finished(study)
+    names = {name for trial in trials for name in trial.params}
+    for trial in trials:
+        if lost := names - trial.params.keys():
+            cause = f"damaged: trial {trial.number} has no {', '.join(sorted(lost))}"
+            raise SpecError(cause, place=str(place))
 
 
 def location(task: Task) -> Path | str | None:
@@ -56,6 +111,15 @@ def location(task: Task) -> Path | str | None:
     if scheme in ("postgres", "postgresql"):
         return f"postgresql{'+psycopg' if find_spec('psycopg') else ''}://{rest}"
     return url
+
+
+def local_file(task: Task) -> Path | None:
+    """The journal or the SQLite database that `search.storage` names."""
+    place = location(task)
+    if isinstance(place, str):
+        path = place.removeprefix("sqlite:///")
+        return Path(path) if path != place else None
+    return place
 
 
 @contextmanager

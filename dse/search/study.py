@@ -8,9 +8,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import optuna
+from optuna.exceptions import StorageInternalError, UpdateFinishedTrialError
 from optuna.samplers import NSGAIISampler, RandomSampler, TPESampler
+from optuna.trial import TrialState
 
-from dse.core.errors import DseError, Infeasible
+from dse.core.errors import DseError, Infeasible, SpecError
+from dse.core.files import WriteError, check_writable
 from dse.core.task import Task
 from dse.search import folder as results
 from dse.search import trials
@@ -19,7 +22,7 @@ from dse.search.executors.outcome import Failure, Outcome
 from dse.search.guided import GuidedSampler, Proposer
 from dse.search.screen import Progress, Screening
 from dse.search.sharing import Peers, joined
-from dse.search.storage import open_study, optuna_quiet, storage_for
+from dse.search.storage import check_whole, local_file, open_study, optuna_quiet, storage_for
 
 _POLL_S = 0.25  # how soon a search notices Stop, a new worker or another search's results
 _HOPELESS = 5  # a search stops if its first so many trials fail in the same way
@@ -46,21 +49,31 @@ def opened(
 ) -> Iterator[optuna.Study]:
     """The task's study, ready to run: the `earlier` one, or else a new or a stored one."""
     settings = task.search
+    for place in filter(None, [folder, (file := local_file(task)) and file.parent]):
+        check_writable(place)
     # Screened first, so that a spec with no feasible design leaves the folder as it was.
     guided = _guided(task, screening) if settings.sampler == "guided" else None
     with results.claimed(folder, progress) if folder else nullcontext():
         journal = folder and folder / results.JOURNAL
         with joined(task) as peers, peers.turn():  # two searches must not both create the tables
-            study = earlier or open_study(task, storage_for(task, journal))
+            in_memory = earlier if settings.storage is None else None
+            study = in_memory or open_study(task, storage_for(task, journal))
+        check_whole(study, "search.storage" if settings.storage else journal)
+        if settings.storage is None:  # nothing else runs on it now, so these were cut off
+            for trial in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
+                trials.withdraw(study, trial.number)
         seed = (settings.seed + len(study.trials)) % 2**32  # a resumed study draws new designs
         study.sampler = guided or _OPTUNA_SAMPLERS[settings.sampler](seed=seed)
         if folder:
             results.begin(folder, task, study)
         try:
             yield study
+        except StorageInternalError as error:
+            cause = str(error.__cause__ or error).splitlines()[0]
+            raise WriteError(f"search.storage: cannot be written: {cause}") from None
         finally:
             if folder:
-                results.mirror(folder, task, study)
+                results.update(folder, task, study)
 
 
 def run_trials(study: optuna.Study, task: Task, progress: Progress) -> None:
@@ -125,7 +138,8 @@ class _Run:
         """Keeps the results that have come in, and withdraws the other trials."""
         for future in list(self._running):
             if future.done() and not future.exception():
-                with suppress(DseError):  # the search is ending already
+                # The search is ending already, perhaps just as this trial was stored.
+                with suppress(DseError, UpdateFinishedTrialError):
                     self._collect(future)
         for number in self._unfinished:
             trials.withdraw(self._study, number)
@@ -169,7 +183,7 @@ class _Run:
                 self._running[executor.submit(design)] = [trial]
 
     def _collect(self, future: Future[Outcome]) -> None:
-        waiting, outcome = self._running.pop(future), future.result()
+        waiting, outcome = self._running[future], future.result()
         if not isinstance(outcome, Failure):
             self._has_worked = True
         elif outcome.fatal:
@@ -179,6 +193,7 @@ class _Run:
         self._known[self._task.space.point(waiting[0].params)] = outcome
         for trial in waiting:
             self._tell(trial, outcome)
+        del self._running[future]  # only now, so that `close` keeps a result that was not stored
 
     def _tell(self, trial: optuna.Trial, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
@@ -192,10 +207,15 @@ class _Run:
 
     def _stop_if_hopeless(self, enough: int) -> None:
         failures = self._failures
-        if self._has_worked or len(failures) < enough:
+        if self._has_worked or not failures:
             return
-        if len({failure.origin or failure.reason for failure in failures}) == 1:
-            # The designs are not to blame, so a later run has its whole budget.
-            excused = [t.number for t in trials.finished(self._study) if trials.failed(t)]
-            self._study.set_user_attr("excused", excused)
-            raise failures[0].error(f"every design failed in the same way ({len(failures)} tried)")
+        if failures[0].kind is SpecError:  # a mistake of the user's needs no second opinion
+            preface = "the first design failed"
+        elif len(failures) >= enough and len({f.origin or f.reason for f in failures}) == 1:
+            preface = f"every design failed in the same way ({len(failures)} tried)"
+        else:
+            return
+        # The designs are not to blame, so a later run has its whole budget.
+        excused = [t.number for t in trials.finished(self._study) if trials.failed(t)]
+        self._study.set_user_attr("excused", excused)
+        raise failures[0].error(preface)

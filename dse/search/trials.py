@@ -24,7 +24,8 @@ def record(study: Study, trial: Trial, task: Task, metrics: Metrics) -> None:
     if unknown := task.objectives.keys() - metrics.keys():
         reject(study, trial, f"it does not fit, so {', '.join(unknown)} is unknown")
         return
-    trial.set_constraint("limits", float(sum(task.excesses(metrics).values())))
+    if not trial.constraints:  # a write that was cut off may have come this far
+        trial.set_constraint("limits", float(sum(task.excesses(metrics).values())))
     study.tell(trial, [float(metrics[name]) for name in task.objectives])
 
 

@@ -2,12 +2,11 @@
 
 import os
 import shlex
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from dse.core.files import cached, digest, write_whole
-from dse.tools.process import run
+from dse.tools.process import run, scratch
 
 
 def compile_program(arguments: list[str], folder: Path) -> None:
@@ -20,9 +19,7 @@ def built(files: Mapping[str, bytes], settings: object, build: Callable[[Path], 
     """The program that `build` compiles in a folder of these files."""
     with cached("programs", digest(settings, list(files), *files.values())) as program:
         if not program.exists():
-            with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
-                for name, content in files.items():
-                    write_whole(Path(scratch, name), content)
-                build(Path(scratch))
-                Path(scratch, "program").replace(program)
+            with scratch(files) as folder:
+                build(folder)
+                write_whole(program, (folder / "program").read_bytes(), mode=0o777)
     return program

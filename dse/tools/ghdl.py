@@ -5,9 +5,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from dse.core.errors import ToolError
 from dse.core.files import write_whole
-from dse.tools.process import run
+from dse.tools.process import MissingProgram, run
 
 _OPTIONS = ("--std=08", "-frelaxed", "-fsynopsys")
 
@@ -19,7 +18,9 @@ def _ghdl(command: str, arguments: list[str], folder: Path) -> str:
 def _make(files: Mapping[str, bytes], top: str, folder: Path) -> None:
     """Analyses the files in whatever order they need."""
     if not shutil.which("ghdl"):
-        raise ToolError("GHDL is needed to simulate VHDL: install it, as with `apt install ghdl`")
+        raise MissingProgram(
+            "GHDL is needed to simulate VHDL: install it, as with `apt install ghdl`"
+        )
     for name, content in files.items():
         write_whole(folder / name, content)
     _ghdl("-i", list(files), folder)

@@ -1,20 +1,54 @@
-"""Running a program."""
+"""Running a program, so that neither it nor its temporary files outlive this process."""
 
 import os
 import signal
 import subprocess
-from collections.abc import Container, Sequence
-from contextlib import suppress
+import tempfile
+import uuid
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dse.core.errors import ToolError
+from dse.core.files import NO_ROOM, WriteError, check_writable, write_whole, writing
 
 TIME_LIMIT_S = 3600
 _LOG_LINES = 100
+# The second try is for a program that was still writing there, as it was being killed.
+_REMOVE = 'rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }'
 
 
 class MissingProgram(ToolError):
     """A program is not installed."""
+
+
+@contextmanager
+def _afterwards(script: str, *arguments: Path) -> Iterator[int]:
+    """Has a shell run `script` when the block ends or we are killed. Gives its process group."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; {script}", "sh", *arguments],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,  # in our session still, where `kill_session` finds it
+    ) as shell:
+        try:
+            yield shell.pid
+        finally:
+            shell.communicate(b"\n")  # a fork of ours may hold the pipe open
+
+
+@contextmanager
+def scratch(files: Mapping[str, bytes] = {}) -> Iterator[Path]:
+    """A temporary folder that holds these files."""
+    folder = Path(tempfile.gettempdir(), f"dse-{uuid.uuid4().hex[:12]}")
+    with _afterwards(_REMOVE, folder):
+        with writing(folder.parent):
+            folder.mkdir(0o700)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        yield folder
 
 
 def run(
@@ -26,34 +60,40 @@ def run(
     time_limit_s: float = TIME_LIMIT_S,
 ) -> str:
     """Runs `command` in `folder`, and gives all that it printed."""
-    try:
-        child = subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            process_group=0,  # in our session still, where `kill_session` finds it
-        )
-    except FileNotFoundError:
-        raise MissingProgram(f"{name} is needed, but {command[0]} is not installed") from None
-    with child:
+    with scratch() as temporary, _afterwards("kill -s KILL 0") as group:
         try:
-            output: str = child.communicate(timeout=time_limit_s)[0]
-        except BaseException as error:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)  # its own children too
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise ToolError(f"{name} did not finish in {time_limit_s:g} s") from None
-            raise
-    if child.returncode not in accept:
-        lines = output.splitlines()
-        errors = [line for line in lines if "error" in line.lower()][:10] or lines[-10:]
-        failure = ToolError("\n".join([f"{name} failed with status {child.returncode}:", *errors]))
-        failure.add_note("\n".join([f"The end of {name}'s output:", *lines[-_LOG_LINES:]]))
-        raise failure
-    return output
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                env=os.environ | {"TMPDIR": str(temporary)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+                timeout=time_limit_s,
+                process_group=group,
+            )
+        except FileNotFoundError:
+            raise MissingProgram(f"{name} is needed, but {command[0]} is not installed") from None
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"{name} did not finish in {time_limit_s:g} s") from None
+        check_writable(temporary.parent)  # on a full disk, some write half a file and say nothing
+    if done.returncode not in accept:
+        raise _failure(name, done, folder)
+    return done.stdout
+
+
+def _failure(name: str, done: subprocess.CompletedProcess[str], folder: Path) -> Exception:
+    for number in NO_ROOM:
+        if (cause := os.strerror(number)) in done.stdout:
+            return WriteError(
+                number, f"{name} cannot write here or in TMPDIR: {cause}", str(folder)
+            )
+    lines = done.stdout.splitlines()
+    errors = [line for line in lines if "error" in line.lower()][:10] or lines[-10:]
+    failure = ToolError("\n".join([f"{name} failed with status {done.returncode}:", *errors]))
+    failure.add_note("\n".join([f"The end of {name}'s output:", *lines[-_LOG_LINES:]]))
+    return failure
 
 
 def kill_session(leader: int) -> None:

@@ -4,7 +4,8 @@ import traceback
 from dataclasses import dataclass
 from typing import Self
 
-from dse.core.errors import DseError, Infeasible, Mismatch, SpecError, ToolError
+from dse.core.errors import DseError, Infeasible, Mismatch, SpecError, ToolError, message
+from dse.core.files import NO_ROOM, WriteError
 from dse.core.metrics import Metrics
 from dse.core.space import Params
 from dse.core.task import Task
@@ -27,6 +28,8 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
+        if isinstance(error, OSError) and (isinstance(error, WriteError) or error.errno in NO_ROOM):
+            return cls(message(error), kind=WriteError, fatal=True)
         name, frame = type(error).__name__, traceback.extract_tb(error.__traceback__)[-1]
         return cls(
             f"{name}: {error}"[:_REASON_LIMIT],

@@ -5,11 +5,9 @@ workers, being daemons, may not have one. Pickles pass only between a search and
 """
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -29,7 +27,7 @@ from dse.core.spec import Spec
 from dse.core.task import Task
 from dse.kernels import find_kernel
 from dse.search.executors.outcome import LOG_LIMIT, Failure, Outcome, attempt
-from dse.tools.process import kill_session
+from dse.tools.process import kill_session, scratch
 
 _MAIN = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve()"
 _POLL_S = 0.1
@@ -100,18 +98,18 @@ class Worker(ExitStack):
         return outcome
 
     def _start(self) -> Failure | None:
-        scratch = self.enter_context(tempfile.TemporaryDirectory(prefix="dse-"))
-        self._log = self.enter_context(Path(scratch, "log").open("a+b", buffering=0))  # noqa: SIM115
+        folder = str(self.enter_context(scratch()))
+        self._log = self.enter_context(Path(folder, "log").open("a+b", buffering=0))  # noqa: SIM115
         self._pipe, theirs = Pipe()
         self.enter_context(self._pipe)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-u", "-c", _MAIN, str(theirs.fileno()), scratch, *sys.path],
+                [sys.executable, "-u", "-c", _MAIN, str(theirs.fileno()), folder, *sys.path],
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=subprocess.STDOUT,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | {"TMPDIR": scratch},  # so that a killed trial leaves no files
+                env=os.environ | {"TMPDIR": folder},  # so that a killed trial leaves no files
                 start_new_session=True,
             )
         self.enter_context(self._process)
@@ -144,13 +142,13 @@ class Worker(ExitStack):
 
 def serve() -> None:
     """The worker's own side."""
-    pipe, scratch = Connection(int(sys.argv[1])), Path(sys.argv[2])
+    pipe, folder = Connection(int(sys.argv[1])), Path(sys.argv[2])
     os.set_inheritable(pipe.fileno(), False)
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_die_with_parent, args=(lifeline, scratch)).start()
+    threading.Thread(target=_die_with_parent, args=[lifeline]).start()
     try:
-        task = pipe.recv().unpacked(scratch)
+        task = pipe.recv().unpacked(folder)
     except Exception as error:
         failure = Failure.of(error)
         pipe.send(replace(failure, reason=f"a worker cannot start: {failure.reason}", fatal=True))
@@ -161,8 +159,7 @@ def serve() -> None:
             pipe.send(attempt(task, pipe.recv()))
 
 
-def _die_with_parent(lifeline: int, scratch: Path) -> None:
+def _die_with_parent(lifeline: int) -> None:
     os.read(lifeline, 1)  # nothing is ever written, so this returns when the parent is gone
     kill_session(os.getpid())
-    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
