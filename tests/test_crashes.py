@@ -21,6 +21,7 @@ from toy_kernel import gone, noted, until
 import dse
 from dse.core.files import WriteError, cached
 from dse.tools.compiler import built
+from dse.tools.process import run
 
 BOM = b"\xef\xbb\xbf"
 FUNCTION = "def f(x):\n    return {'up': x, 'down': -x}\n"
@@ -198,6 +199,14 @@ def test_a_signal_leaves_the_trials_and_no_process_or_file(tmp_path, number, sta
     assert child.returncode == status
     until(lambda: gone(noted(tmp_path / "pids")) and not any(temporary.iterdir()), seconds=20)
     assert len(dse.open(tmp_path / "results/s").trials) > 0
+
+
+@pytest.mark.parametrize(
+    "script", ["ulimit -f 0; exec head -c9 /dev/zero >big", "echo No space left on device; false"]
+)
+def test_a_tool_that_runs_out_of_room_is_not_just_a_failure(tmp_path, script):
+    with pytest.raises(WriteError, match=r"Router cannot write.*(too large|No space)"):
+        run("Router", ["sh", "-c", script], tmp_path)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from typing import Any
 
 import optuna
 from filelock import FileLock
+from optuna.exceptions import StorageInternalError
 from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
@@ -134,6 +135,15 @@ def blamed(url: str) -> Iterator[None]:
         if isinstance(error, ImportError) and url.startswith("postgresql"):
             cause += "; pip install 'dse[postgres]'"
         raise SpecError(f"cannot be opened: {cause}", ("search", "storage")) from None
+
+
+@contextmanager
+def storing() -> Iterator[None]:
+    try:
+        yield
+    except StorageInternalError as error:
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise WriteError(f"search.storage: cannot be written: {cause}") from None
 
 
 def storage_for(task: Task, default_journal: Path | None) -> BaseStorage:

@@ -8,12 +8,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import optuna
-from optuna.exceptions import StorageInternalError, UpdateFinishedTrialError
+from optuna.exceptions import UpdateFinishedTrialError
 from optuna.samplers import NSGAIISampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
 from dse.core.errors import DseError, Infeasible, SpecError
-from dse.core.files import WriteError, check_writable
+from dse.core.files import check_writable
 from dse.core.task import Task
 from dse.search import folder as results
 from dse.search import trials
@@ -22,7 +22,14 @@ from dse.search.executors.outcome import Failure, Outcome
 from dse.search.guided import GuidedSampler, Proposer
 from dse.search.screen import Progress, Screening
 from dse.search.sharing import Peers, joined
-from dse.search.storage import check_whole, local_file, open_study, optuna_quiet, storage_for
+from dse.search.storage import (
+    check_whole,
+    local_file,
+    open_study,
+    optuna_quiet,
+    storage_for,
+    storing,
+)
 
 _POLL_S = 0.25  # how soon a search notices Stop, a new worker or another search's results
 _HOPELESS = 5  # a search stops if its first so many trials fail in the same way
@@ -53,7 +60,7 @@ def opened(
         check_writable(place)
     # Screened first, so that a spec with no feasible design leaves the folder as it was.
     guided = _guided(task, screening) if settings.sampler == "guided" else None
-    with results.claimed(folder, progress) if folder else nullcontext():
+    with results.claimed(folder, progress) if folder else nullcontext(), storing():
         journal = folder and folder / results.JOURNAL
         with joined(task) as peers, peers.turn():  # two searches must not both create the tables
             in_memory = earlier if settings.storage is None else None
@@ -68,9 +75,6 @@ def opened(
             results.begin(folder, task, study)
         try:
             yield study
-        except StorageInternalError as error:
-            cause = str(error.__cause__ or error).splitlines()[0]
-            raise WriteError(f"search.storage: cannot be written: {cause}") from None
         finally:
             if folder:
                 results.update(folder, task, study)

@@ -1,5 +1,6 @@
 """Running a program, so that neither it nor its temporary files outlive this process."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -84,8 +85,11 @@ def run(
 
 
 def _failure(name: str, done: subprocess.CompletedProcess[str], folder: Path) -> Exception:
+    said = done.stdout
+    if done.returncode == -signal.SIGXFSZ or str(signal.strsignal(signal.SIGXFSZ)) in said:
+        said = os.strerror(errno.EFBIG)
     for number in NO_ROOM:
-        if (cause := os.strerror(number)) in done.stdout:
+        if (cause := os.strerror(number)) in said:
             return WriteError(
                 number, f"{name} cannot write here or in TMPDIR: {cause}", str(folder)
             )

@@ -10,8 +10,9 @@ from pathlib import Path
 from dse.tools.process import run
 
 _MAIN = """
-import sys
+import signal, sys
 from pyosys import libyosys
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # or it leaves half a file and says nothing
 design = libyosys.Design()
 for command in sys.argv[1:]:
     libyosys.run_pass(command, design)
