@@ -130,13 +130,15 @@ struct kernel : stand_in::Handle {
   template <typename Class>
   static kernel create_object() {
     Class::registerKernelClass();
+    stand_in::kernels.back().object_bytes = sizeof(Class);
     return {stand_in::handle(stand_in::kernels.back())};
   }
 };
 
 template <bool kIsInput>
 struct plio : stand_in::Handle {
-  static plio create(const std::string& name, plio_type bits, const std::string& file, double) {
+  static plio create(const std::string& name, plio_type bits, const std::string& file, double mhz) {
+    stand_in::require(mhz > 0 && mhz <= 625, "no PLIO has this clock");
     stand_in::Actor& made = stand_in::plios.emplace_back();
     made.core.name = name, made.file = file, made.bits = bits;
     made.add(stand_in::Port::kPlio, kIsInput);
@@ -148,7 +150,10 @@ using output_plio = plio<false>;
 
 template <typename Kind = void>
 void connect(stand_in::Port& from, stand_in::Port& to) {
-  if (!from.is_output || to.is_output || to.producer) stand_in::refuse("a connection is illegal");
+  const bool is_cascade = from.kind == stand_in::Port::kCascade;
+  const bool as_named = std::is_void_v<Kind> || std::is_same_v<Kind, cascade> == is_cascade;
+  stand_in::require(from.is_output && !to.is_output && !to.producer && as_named,
+                    "a connection is illegal");
   from.consumers.push_back(&to);
   to.producer = &from;
 }

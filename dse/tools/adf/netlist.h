@@ -89,7 +89,7 @@ struct Actor {
   Location stack;
   std::string source;
   double ratio = 0;
-  std::size_t heap_bytes = 1024;
+  std::size_t heap_bytes = 1024, object_bytes = 0;
 
   std::string file;
   unsigned bits = 0;

@@ -93,6 +93,7 @@ inline void check_kernels() {
     require(taken.insert(kernel.tile().name()).second, "another kernel has that tile");
     require(std::ifstream(kernel.source).good(), "its source is missing");
     require(kernel.ratio > 0 && kernel.ratio <= 1, "its runtime ratio is not set");
+    require(kernel.object_bytes <= kernel.heap_bytes, "its state does not fit its heap");
     const Place stack = kernel.stack.resolved().empty() ? kernel.tile() : kernel.stack.resolved()[0];
     memories.add(kernel.tile(), stack, kStackAndLocks + kernel.heap_bytes);
     for (const Port& port : kernel.in) check_port(port, memories);

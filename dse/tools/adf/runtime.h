@@ -34,9 +34,10 @@ class bfloat16 {
   std::uint16_t bits_;
 };
 
-struct acc32 { using lane = std::int64_t; static constexpr int bits = 32; };
+// A lane takes as much memory as on a device.
+struct acc32 { using lane = std::int32_t; static constexpr int bits = 32; };
 struct acc48 { using lane = std::int64_t; static constexpr int bits = 48; };
-struct acc64 { using lane = __int128; static constexpr int bits = 64; };
+struct acc64 { using lane = std::int64_t; static constexpr int bits = 64; };
 struct acc80 { using lane = __int128; static constexpr int bits = 80; };
 struct accfloat { using lane = float; static constexpr int bits = 32; };
 
@@ -67,7 +68,8 @@ inline Core* running = nullptr;
 
 [[noreturn]] inline void refuse(const std::string& cause) {
   std::printf("REFUSED: %s%s\n", running ? (running->name + ": ").c_str() : "", cause.c_str());
-  std::exit(3);
+  std::fflush(stdout);
+  std::_Exit(3);  // a kernel may have damaged what destructors would read
 }
 
 // A real core silently rounds a misaligned address down.

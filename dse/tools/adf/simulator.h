@@ -1,6 +1,9 @@
 // Runs a graph's kernels one after another, between its PLIOs' files.
 #pragma once
 
+#include <sys/time.h>
+
+#include <csignal>
 #include <fstream>
 #include <set>
 
@@ -45,7 +48,17 @@ inline void write_file(Actor& plio) {
   }
 }
 
+// A call's work is bounded by a tile's memory, and takes milliseconds.
+inline void call(Actor& kernel) {
+  const itimerval cpu_limit{{}, {2, 0}}, off{};
+  setitimer(ITIMER_VIRTUAL, &cpu_limit, nullptr);
+  kernel.call();
+  setitimer(ITIMER_VIRTUAL, &off, nullptr);
+}
+
 inline void start() {
+  std::signal(SIGVTALRM, [](int) { refuse("a call does not end"); });
+  std::signal(SIGSEGV, [](int) { refuse("it uses memory that is not its own"); });
   check_kernels();
   check_plios();
   for (Actor& kernel : kernels) {
@@ -77,7 +90,7 @@ inline void run(Actor& kernel, int iterations, std::set<Actor*>& started) {
         refuse("an input runs dry, so the graph would hang; is a buffer's size wrong?");
       }
     }
-    kernel.call();
+    call(kernel);
     for (Port& port : kernel.out) {
       if (port.kind == Port::kBuffer) port.send();
     }

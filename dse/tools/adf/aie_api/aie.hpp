@@ -44,7 +44,9 @@ template <unsigned Rows, unsigned Depth, unsigned Columns, typename A, typename 
 class mmul {
   static_assert(std::is_same_v<A, B> && stand_in::is_legal<A, Tag>(Rows, Depth, Columns),
                 "this generation has no mmul of this shape, type and accumulator");
-  using Lane = typename Tag::lane;
+  // Wide enough that nothing overflows before it is wrapped.
+  using Lane = std::conditional_t<std::is_same_v<Tag, accfloat>, float,
+                                  std::conditional_t<(Tag::bits < 64), std::int64_t, __int128>>;
 
  public:
   static constexpr unsigned M = Rows, K = Depth, N = Columns;
