@@ -53,6 +53,7 @@ class Graph:
     iterations: int  # of the whole workload
     sources: dict[str, bytes]  # by path: src/kernels.h, src/kernels.cpp and what they need
     usage: str  # Markdown: how data lies in the streams
+    options: tuple[str, ...] = ()  # for Vitis's compiler
 
 
 @dataclass(frozen=True)

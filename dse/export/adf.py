@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.errors import Mismatch
@@ -59,14 +60,21 @@ def _vectors(case: Streams, plio_bits: int) -> dict[str, bytes]:
         for name, values in streams.items():
             texts[f"{folder}/{name}.txt"] = _plio_text(values, plio_bits // bits)
     if case.relative:
-        texts["golden/tolerance"] = f"{case.absolute:.3e} {case.relative:.3e}\n"
-    return {f"cases/{case.name}/{name}": text.encode() for name, text in texts.items()}
+        texts["golden/tolerance"] = f"{case.absolute:.9g} {case.relative:.9g}\n".encode()
+    return {f"cases/{case.name}/{name}": text for name, text in texts.items()}
 
 
-def _plio_text(values: NDArray[Any], per_line: int) -> str:
-    """A line for each word of the bus."""
-    line = " ".join(["%.9g" if values.dtype.kind == "f" else "%d"] * per_line) + "\n"
-    return line * (len(values) // per_line) % tuple(values.tolist())
+def _plio_text(values: NDArray[Any], per_line: int) -> bytes:
+    """A line for each word of the bus. Most types have few values, so each is spelled once."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(values)
+    form = b"%.9g" if values.dtype.kind == "f" else b"%d"
+    spelled = np.array([form % value for value in distinct.tolist()])
+    cells = np.empty((len(values) // per_line, per_line), [("value", spelled.dtype), ("end", "S1")])
+    cells["value"] = spelled[codes].reshape(cells.shape)
+    cells["end"] = [b" "] * (per_line - 1) + [b"\n"]
+    return cells.tobytes().translate(None, b"\0")
 
 
 def verify(folder: Path, manifest: dict[str, Any]) -> Verification:

@@ -53,6 +53,7 @@ def exported(tmp_path_factory):
         ("src/graph.h", r"(place\(k_0_0_0, adf::tile\(\d+), 0", r"\1, 5", "no cascade runs"),
         ("src/graph.h", r"\{64\}", "{32}", "outside the kernel's buffers"),
         ("src/graph.h", r"(out\[0\]\) = )\{128\}", r"\1{256}", "not filled"),
+        ("src/graph.h", r"(heap_size\(kernel\) = )\d+", r"\g<1>64", "does not fit its heap"),
         ("src/kernels.cpp", r"\(b \+ j", "(b + 1 + j", "misaligned"),
         ("cases/ragged/golden/c_1_1.txt", r"\A", "1", "c_1_1.txt"),
         ("cases/workload/data/a_0_0.txt", r"\A", "1 ", "line 1: it is not one word"),
@@ -63,6 +64,20 @@ def test_a_fault_is_caught(exported, tmp_path, file, old, new, cause):
     path.write_text(re.sub(old, new, path.read_text()))
     with pytest.raises(dse.Mismatch, match=cause):
         dse.verify(tmp_path / "copy")
+
+
+def test_a_large_export_has_one_case_of_two_rounds():
+    design = aie(4096, 4096, 4096, "bf16", "ve2802").design(**grid(1, 1, 2, (64, 256, 64)))
+    (case,) = design.task.kernel.cases(design.params)
+    assert (case.iterations, case.absolute) == (2 * 16, 0)
+
+
+def test_the_cases_have_sums_that_tie_when_rounded():
+    goldens = []
+    for rounding in ("half_up", "half_even"):
+        design = aie(16, 64, 16, out_dtype="int16", shift=20, rounding=rounding).design()
+        goldens.append(design.task.kernel.cases(design.params)[1].golden["c_0_0"])
+    assert (goldens[0] != goldens[1]).any()
 
 
 def test_the_exports_scripts_run_the_users_matrices(exported, tmp_path):

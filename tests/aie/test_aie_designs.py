@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from arrays import TYPES, aie, grid
@@ -49,6 +52,7 @@ def test_an_illegal_structure_is_refused(device, params, cause):
         (lambda: aie(8, 8, 8, "bf16"), "vc1902 has int8, int16, int32, float32, but not bf16"),
         (lambda: aie(8, 8, 8, out_dtype="bf16"), "out_dtype: int16 gives int32"),
         (lambda: aie(8, 8, 8, "float32", shift=2), "shift: applies to integers"),
+        (lambda: aie(8, 8, 8, "uint8"), "signed; int9 holds every uint8"),
         (lambda: aie(8, 8, 8, device="kv260"), "needs an AI Engine array"),
         (lambda: aie(8, 8, 8).replace(kernel="gemm"), "needs an FPGA"),
         (lambda: aie(8, 8, 8).replace(memory={"latency": 9}), "only streams"),
@@ -88,13 +92,61 @@ def test_results_are_rounded_and_saturated(dtype, rounding):
     assert output[0, 0] == 32767
 
 
-def test_narrow_accumulators_are_never_chosen_and_wrap_aloud_if_asked_for(caplog):
-    problem, full = aie(8, 8, 8, device="ve2802"), np.full((8, 8), -32768)
+@pytest.mark.parametrize(("device", "dtype"), [pair for pair in TYPES if "int" in pair[1]])
+@pytest.mark.parametrize("k", [1, 2, 65_535])
+def test_by_default_the_largest_sum_never_wraps(device, dtype, k):
+    if (device, dtype) == ("ve2802", "int32") and k > 1:
+        dtype = {2: "int31", 65_535: "int24"}[k]
+    problem, least = aie(1, k, 1, dtype, device), -(2 ** (int(dtype[3:]) - 1))
+    for mmul in problem.task.space.values["mmul"]:
+        run = problem.design(mmul=mmul).simulate(a=[[least] * k], b=[[least]] * k)
+        assert run.output.item() == min(k * least**2, 2**31 - 1)
+
+
+@pytest.mark.parametrize(("k", "widest"), [(2, 31), (63, 29), (64, 29), (128, 28), (65_535, 24)])
+def test_a_workload_that_could_wrap_is_refused_with_the_widest_that_cannot(k, widest, tmp_path):
+    assert k * 4 ** (widest - 1) < 2**63 <= k * 4**widest
+    for bits in (32, widest + 1):
+        problem, least = aie(1, k, 1, f"int{bits}", "ve2802"), -(2 ** (bits - 1))
+        design, advice = problem.design(), f"workload.dtype: .* Write `dtype: int{widest}`"
+        with pytest.raises(dse.SpecError, match=advice):
+            problem.search()
+        with pytest.raises(dse.SpecError, match=advice):
+            design.export(tmp_path)
+        with pytest.raises(dse.SpecError, match=advice):
+            design.simulate(a=[[least] * k], b=[[least]] * k)
+        assert design.simulate(a=[[3] * k], b=[[-2]] * k).output.item() == -6 * k
+        assert "It has no export" in problem._repr_html_()
+    assert not any(tmp_path.iterdir())
+    with pytest.raises(dse.SpecError, match=f"does not fit int{widest}"):
+        aie(1, k, 1, f"int{widest}", "ve2802").design().simulate(a=[[least] * k], b=[[1]] * k)
+
+
+def test_narrow_accumulators_serve_only_where_they_are_right(tmp_path):
+    problem = aie(8, 8, 8, device="ve2802")
     assert "4x2x8" not in problem.task.space.values["mmul"]
-    assert (problem.design().simulate(a=full, b=full).output == 2**31 - 1).all()
-    assert not caplog.text
-    assert (problem.design(mmul="4x2x8").simulate(a=full, b=full).output == 0).all()
-    assert "32-bit accumulators" in caplog.text
+    both = problem.replace(space={"mmul": ["4x2x8", "4x4x4"]}, search={"trials": 10})
+    assert set(both.search().front["mmul"]) == {"4x4x4"}
+    assert problem.design(mmul="4x2x8").misses() == ["spare_bits >= 0 (by default), with -3"]
+    with pytest.raises(dse.SpecError, match=r"`dtype: int14` if .* or else `mmul: 4x4x4`"):
+        problem.design(mmul="4x2x8").export(tmp_path)
+    for right in ({"dtype": "int14"}, {"overflow": "wrap"}):
+        assert "4x2x8" in aie(8, 8, 8, device="ve2802", **right).task.space.values["mmul"]
+
+
+def test_a_stored_result_that_could_wrap_still_opens(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("wrapping_results.zip"), tmp_path)
+    for name in ("int32", "int16"):
+        result = dse.open(tmp_path / name)
+        assert len(result.trials) == 2
+        assert result.pick().simulate().cycles == result.pick().metrics["cycles"]
+        assert "It has no export" in result.pick()._repr_html_()
+
+
+@pytest.mark.parametrize(("device", "is_emulated"), [("vc1902", False), ("ve2802", True)])
+def test_emulated_float32_is_built_at_full_accuracy(device, is_emulated, tmp_path):
+    makefile = aie(4, 8, 4, "float32", device).design().export(tmp_path) / "Makefile"
+    assert ("--aie.float-accuracy=safe" in makefile.read_text()) == is_emulated
 
 
 def test_bf16_keeps_eight_bits():

@@ -68,6 +68,13 @@ def test_the_broadcast_design_is_io_bound_and_the_search_beats_it():
     assert best["throughput_per_tile"] >= 4 * metrics["throughput_per_tile"]
 
 
+def test_a_search_steps_to_another_grid_with_the_tile_that_suits_it():
+    problem = aie(64, 4096, 64, "int8", "ve2802")
+    space, start = problem.task.space, problem.design(**grid(1, 8, 1, (64, 512, 64))).params
+    steps = space.neighbours(np.array([space.point(start)])).tolist()
+    assert list(space.point(start | {"grid_k": 18, "tile_k": 232})) in steps
+
+
 @pytest.mark.parametrize(("dtype", "measured"), [("int16", True), ("float32", False)])
 def test_an_unmeasured_type_is_marked_wherever_its_figures_show(dtype, measured, tmp_path):
     problem = aie(16, 16, 16, dtype).replace(space=grid(1, 1, 1), search={"trials": 3})

@@ -68,6 +68,7 @@ GENERATIONS = {
         vector_register_bits=2048,
         snakes=True,
     ),
+    # From here on, a product of float32 is nine of bf16, at the accuracy that exports ask for.
     "aie-ml": Generation(
         "AIE-ML",
         {
@@ -77,7 +78,7 @@ GENERATIONS = {
             | _shapes("4x2x8:1 8x2x8:2 8x1x8:2*", 32),
             "int32": _shapes("4x4x4:4* 4x2x4:2 8x2x4:4 4x1x8:4* 8x1x8:8*", 64),
             "bf16": _shapes("4x8x4:1 8x8x4:2 4x16x8:4* 8x8x8:4*", 32),
-            "float32": _shapes("4x8x4:6 4x1x4:6* 4x1x8:12*", 32),
+            "float32": _shapes("4x8x4:9 4x1x4:9* 4x1x8:18*", 32),
         },
         word_bytes=32,
         stream_bytes=4,
@@ -93,7 +94,7 @@ GENERATIONS = {
             "int8": _shapes("8x8x8:1 4x8x8:1", 32),
             "int16": _shapes("4x4x8:1 2x4x8:1", 64),
             "bf16": _shapes("4x8x8:1", 32),
-            "float32": _shapes("4x8x4:3", 32),
+            "float32": _shapes("4x8x4:5", 32),
         },
         word_bytes=64,
         stream_bytes=8,

@@ -15,25 +15,27 @@ from dse.kernels.aie.architecture import (
     Shape,
 )
 from dse.kernels.aie.geometry import Geometry, blocking_columns, shape_columns
-from dse.kernels.aie.workload import BLOCKINGS, DISTRIBUTIONS, AieWorkload
+from dse.kernels.aie.workload import BLOCKINGS, AieWorkload
 from dse.kernels.shared.arithmetic import ceil_div, round_up
 
 _DEFAULT_GRID = 4
 
 
 def usable_shapes(w: AieWorkload, device: EngineArray) -> dict[str, Shape]:
-    """Those whose results can be stored, and whose accumulators are as safe as any."""
-    shapes = GENERATIONS[device.family].shapes[w.dtype]
-    widest = max(shape.sum_bits for shape in shapes.values())
+    """Those whose results can be stored, and whose sums are right or else as wide as any."""
+    shapes = GENERATIONS[device.family].shapes[w.operand]
+    enough = min(w.needed_bits, max(shape.sum_bits for shape in shapes.values()))
     return {
         name: shape
         for name, shape in shapes.items()
-        if shape.m * shape.n * BYTES[w.result] >= MIN_VECTOR_BYTES
-        and (shape.sum_bits == widest or not w.can_overflow(shape.sum_bits))
+        if shape.m * shape.n * BYTES[w.result] >= MIN_VECTOR_BYTES and shape.sum_bits >= enough
     }
 
 
-def ranges(w: AieWorkload, device: EngineArray) -> dict[str, list[Any]]:
+def ranges(w: AieWorkload, platform: Platform[EngineArray]) -> dict[str, list[Any]]:
+    """It leaves out `private`, and PLIOs wider than a stream can use: both only add channels."""
+    device = platform.device
+    stream_bits = 8 * GENERATIONS[device.family].stream_bytes * platform.clock_mhz / w.pl_mhz
     usable = usable_shapes(w, device)
     shapes = {name: s for name, s in usable.items() if s.direct or name == next(iter(usable))}
     values: dict[str, list[Any]] = {"mmul": sorted(shapes, key=MMULS.index)}
@@ -46,9 +48,9 @@ def ranges(w: AieWorkload, device: EngineArray) -> dict[str, list[Any]]:
         values[f"tile_{axis}"] = sorted({*sides, *range(step, longest + 1, step)})
     return values | {
         "blocking": list(BLOCKINGS),
-        "distribution": list(DISTRIBUTIONS),
+        "distribution": ["sliced", "broadcast"],
         "double_buffer": [False, True],
-        "plio_bits": [64, 128],
+        "plio_bits": [64, 128] if stream_bits > 64 else [64],
     }
 
 
@@ -61,7 +63,7 @@ def complete(w: AieWorkload, platform: Platform[EngineArray], given: Columns) ->
         designs["mmul"] = _first(
             {name: _divides(given, s.m, s.k, s.n) for name, s in shapes.items()}
         )
-    mmul = shape_columns(GENERATIONS[device.family].shapes[w.dtype], designs["mmul"])
+    mmul = shape_columns(GENERATIONS[device.family].shapes[w.operand], designs["mmul"])
 
     memory, copies = device.capacities["tile_bytes"], 1 + designs["double_buffer"]
     side = 64 if 64 * 64 * BYTES[w.result] * 8 <= memory else 32
@@ -80,7 +82,7 @@ def complete(w: AieWorkload, platform: Platform[EngineArray], given: Columns) ->
         whole = (tile_m * designs["grid_m"] + tile_n * designs["grid_n"]) * grid_k
         edge = np.where(designs["distribution"] == "broadcast", whole, tile_m + tile_n)
         room = memory - RESERVED_BYTES - tile_m * tile_n * (BYTES[w.result] * copies + lane_bytes)
-        return np.maximum(room // (edge * BYTES[w.dtype] * copies), mmul.k)
+        return np.maximum(room // (edge * BYTES[w.operand] * copies), mmul.k)
 
     wanted = ceil_div(w.k, given.get("tile_k", depth(1) // mmul.k * mmul.k))
     is_broadcast = designs["distribution"] == "broadcast"

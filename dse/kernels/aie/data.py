@@ -13,7 +13,8 @@ from dse.kernels.aie.datapath import as_float
 from dse.kernels.aie.workload import AieWorkload
 from dse.kernels.shared.arrays import checked_arrays, read_arrays
 
-_MAX_VALUES = 1 << 28
+MAX_VALUES = 1 << 28
+EXACT_FLOAT_SUM = 1 << 22  # whole numbers add up to this in any order with no rounding
 
 
 def shapes(workload: AieWorkload) -> dict[str, tuple[int, ...]]:
@@ -33,10 +34,8 @@ def checked(workload: AieWorkload, given: dict[str, Any]) -> Inputs:
     return checked_arrays(given, shapes(workload), encode)
 
 
-def workload_inputs(workload: AieWorkload, sum_bits: int) -> Inputs:
-    """What `workload.data` names, or else random operands."""
-    if workload.data is None:
-        return random_inputs(workload, sum_bits)
+def users_inputs(workload: AieWorkload) -> Inputs:
+    assert workload.data is not None
     with under("workload", "data"):
         return checked(workload, read_arrays(workload.data))
 
@@ -44,33 +43,52 @@ def workload_inputs(workload: AieWorkload, sum_bits: int) -> Inputs:
 def random_inputs(workload: AieWorkload, sum_bits: int) -> Inputs:
     """Small enough that few results saturate, since a saturated result hides mistakes."""
     if workload.is_float:
-        return _drawn(workload, 1)
-    room = np.iinfo(workload.result).max * 2**workload.shift
-    fitting = math.isqrt(int(room / math.sqrt(workload.k)))
-    return _drawn(workload, min(max(fitting, 1), _largest(workload, sum_bits)))
+        rng = _generator(workload)
+        return {
+            name: as_float(2 * rng.random(shape, np.float32) - 1, workload.dtype)
+            for name, shape in shapes(workload).items()
+        }
+    room = np.iinfo(workload.result).max * 2**workload.shift / workload.k**0.5
+    safe = 1 << workload.safe_operand_bits(sum_bits) - 1
+    return _whole(workload, min(max(math.isqrt(int(room)), 1), _largest(workload), safe))
 
 
 def extreme_inputs(workload: AieWorkload, sum_bits: int) -> Inputs:
-    """The first rows of A and columns of B give the largest sums of either sign."""
-    largest = 2**20 if workload.is_float else _largest(workload, sum_bits)
-    inputs = _drawn(workload, largest)
-    for lines in (inputs["a"], inputs["b"].T):
-        lines[:1], lines[1:2] = -largest, largest - (not workload.is_float)
+    """The first two rows of A and columns of B give the largest sums of either sign.
+
+    Every other one of the rest is coarse, so that many of their sums tie when they are rounded.
+    """
+    largest = _largest(workload)
+    inputs = _whole(workload, largest)
+    if workload.shift:
+        modest = random_inputs(workload, sum_bits)
+        step = min(1 << (workload.shift - 1) // 2, largest // 2)
+        for name, lines in (("a", np.s_[::2]), ("b", np.s_[:, ::2])):
+            inputs[name][lines] = modest[name][lines] - np.fmod(modest[name][lines], step)
+    for matrix in (inputs["a"], inputs["b"].T):
+        matrix[:1], matrix[1:2] = -largest, largest - 1
     return inputs
 
 
-def _largest(workload: AieWorkload, sum_bits: int) -> int:
-    """The magnitude of operands whose sums the accumulators always hold."""
-    return min(-np.iinfo(workload.dtype).min, math.isqrt((2 ** (sum_bits - 1) - 1) // workload.k))
+def _largest(workload: AieWorkload) -> int:
+    """An operand's magnitude. For floating point, one whose sums need no rounding."""
+    if workload.is_float:
+        return min(math.isqrt(EXACT_FLOAT_SUM // workload.k), 256)
+    return -Format.parse(workload.dtype).low
 
 
-def _drawn(workload: AieWorkload, magnitude: int) -> Inputs:
-    if max(workload.m * workload.n, *map(math.prod, shapes(workload).values())) > _MAX_VALUES:
-        raise SpecError(f"random data stops at {_MAX_VALUES:,} values in a matrix")
-    rng = np.random.default_rng(0)
+def _whole(workload: AieWorkload, magnitude: int) -> Inputs:
+    """Whole numbers about zero: a bias would make long sums saturate."""
+    rng = _generator(workload)
+    kind = "float32" if workload.is_float else workload.operand
+    most = max(magnitude - 1, 1)
     return {
-        name: as_float(rng.uniform(-magnitude, magnitude, shape), workload.dtype)
-        if workload.is_float
-        else rng.integers(-magnitude, magnitude, shape, workload.dtype)
+        name: rng.integers(-most, most, shape, np.int32, endpoint=True).astype(kind)
         for name, shape in shapes(workload).items()
     }
+
+
+def _generator(workload: AieWorkload) -> np.random.Generator:
+    if max(workload.m * workload.n, *map(math.prod, shapes(workload).values())) > MAX_VALUES:
+        raise SpecError(f"random data stops at {MAX_VALUES:,} values in a matrix")
+    return np.random.default_rng(0)

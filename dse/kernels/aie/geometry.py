@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dse.core.devices import EngineArray, Platform
+from dse.core.errors import SpecError
 from dse.core.space import Columns, Params
 from dse.kernels.aie.architecture import (
     BYTES,
@@ -41,7 +42,7 @@ class Geometry:
         self.workload, self.platform = workload, platform
         self.designs: Params = designs
         self.core = GENERATIONS[platform.device.family]
-        self.shapes = self.core.shapes[workload.dtype]
+        self.shapes = self.core.shapes[workload.operand]
         self.mmul = shape_columns(self.shapes, designs["mmul"])
         self.block_m, self.block_n = blocking_columns(designs["blocking"])
         self.grid_m, self.grid_k, self.grid_n = (self.designs[f"grid_{axis}"] for axis in "mkn")
@@ -55,7 +56,7 @@ class Geometry:
         self.copies = 1 + designs["double_buffer"]
         self.broadcast = designs["distribution"] == "broadcast"
         self.sliced = designs["distribution"] == "sliced"
-        self.in_bytes, self.out_bytes = BYTES[workload.dtype], BYTES[workload.result]
+        self.in_bytes, self.out_bytes = BYTES[workload.operand], BYTES[workload.result]
 
     @cached_property
     def buffer_bytes(self) -> dict[str, Any]:
@@ -119,6 +120,19 @@ class Geometry:
             operands = operands + sums
         is_least = self.block_m * self.block_n == 1
         return is_least | (sums <= core.sum_register_bits) & (operands <= core.vector_register_bits)
+
+    def too_narrow(self) -> SpecError:
+        """Why one design's sums could wrap, and what to write instead."""
+        w, bits = self.workload, int(self.mmul.sum_bits)
+        wider = [name for name, shape in self.shapes.items() if shape.sum_bits >= w.needed_bits]
+        owner = f"mmul {self.designs['mmul']}" if wider else self.platform.device.name
+        other = f"`mmul: {wider[0]}`" if wider else "`device: vc1902`, whose sums have 80 bits"
+        return SpecError(
+            f"a sum of {w.k:,} {w.dtype} products needs {w.sum_bits} bits, and would wrap in the "
+            f"{bits}-bit accumulators of {owner}. Write `dtype: int{w.safe_operand_bits(bits)}` "
+            f"if your operands fit it, or else {other}",
+            ("workload", "dtype"),
+        )
 
     def rules(self) -> Iterator[tuple[Any, str]]:
         mmul, w = self.mmul, self.workload

@@ -16,11 +16,15 @@ _ROUNDING = {"floor": "floor", "half_up": "positive_inf", "half_even": "conv_eve
 
 def graph(g: Geometry) -> Graph:
     w, (nodes, plios) = g.workload, place(g)
+    if g.mmul.sum_bits < w.needed_bits:
+        raise g.too_narrow()
+    # Left alone, Vitis drops three of the nine products that emulate a float32's.
+    is_emulated = w.dtype == "float32" and "bf16" in g.core.shapes
     templates = Templates(
         _ADF,
         g=g,
         w=w,
-        operand=_TYPES.get(w.dtype, w.dtype),
+        operand=_TYPES.get(w.operand, w.operand),
         result=_TYPES.get(w.result, w.result),
         sum="accfloat" if w.is_float else f"acc{g.mmul.sum_bits}",
         rounding=_ROUNDING["half_even" if w.is_float else w.rounding],
@@ -37,4 +41,5 @@ def graph(g: Geometry) -> Graph:
         g.rounds * g.passes_k,
         sources,
         templates.one("usage.md").decode(),
+        ("--aie.float-accuracy=safe",) * is_emulated,
     )

@@ -12,7 +12,7 @@ from dse.core.errors import SpecError
 from dse.core.graph import Graph, Streams
 from dse.core.kernel import GraphKernel, Inputs, Run, Spells, View
 from dse.core.metrics import Metric
-from dse.core.space import Columns, Params
+from dse.core.space import Columns, Params, Space
 from dse.kernels.aie import choices, data, datapath, reference, sim, vectors
 from dse.kernels.aie.architecture import GENERATIONS
 from dse.kernels.aie.costs import Costs, costs, is_calibrated, overheads_for
@@ -20,13 +20,14 @@ from dse.kernels.aie.floorplan import Floorplan
 from dse.kernels.aie.geometry import Geometry
 from dse.kernels.aie.metrics import METRICS, TIMED
 from dse.kernels.aie.model import ADVICE, Estimate
+from dse.kernels.aie.space import TiledSpace
 from dse.kernels.aie.workload import PARAMETERS, AieWorkload
 
 
 class Aie(GraphKernel[AieWorkload]):
     name = "aie"
     summary = "C = A·B on a grid of AI Engine tiles"
-    version = 1
+    version = 2
     workload_type = AieWorkload
     parameters = PARAMETERS
     metrics = METRICS
@@ -43,14 +44,14 @@ workload:                 # C (m × n) = A (m × k) · B (k × n)
   m: 128
   k: 256
   n: 128
-  dtype: int8             # int8, int16, int32, bf16 or float32
-  out_dtype: int16        # a result that does not fit saturates
-  shift: 8                # bits dropped from each sum
+  dtype: int8             # int8, int16, int32, a narrower integer such as int24, bf16 or float32
+  # out_dtype: int16      # int32 or float32 by default; an integer that does not fit saturates
+  # shift: 8              # low bits dropped from each sum of integers
 
 space:                    # a value, a list or a range; one left out keeps its own range
-  grid_m: [1, 2, 4]
-  grid_k: [1, 2, 4]
-  grid_n: [1, 2, 4]
+  distribution: sliced
+  double_buffer: true
+  # grid_m: [1, 2, 4]     # kernels along M; so too grid_k and grid_n
 """
 
     def __init__(
@@ -59,13 +60,26 @@ space:                    # a value, a list or a range; one left out keeps its o
         super().__init__(workload, platform, interface)
         family = platform.device.family
         self.core = GENERATIONS[family]
-        if workload.dtype not in self.core.shapes:
+        if workload.operand not in self.core.shapes:
             cause = f"{platform.device.name} has {', '.join(self.core.shapes)}"
             raise SpecError(f"{cause}, but not {workload.dtype}", ("workload", "dtype"))
-        self.overheads = overheads_for(family, workload.dtype)
-        self.calibrated = is_calibrated(family, workload.dtype)
+        self.overheads = overheads_for(family, workload.operand)
+        self.calibrated = is_calibrated(family, workload.operand)
+        self.sum_widths = {shape.sum_bits for shape in self.core.shapes[workload.operand].values()}
+        self.can_be_exact = max(self.sum_widths) >= workload.needed_bits
+        if workload.is_float:
+            self.metrics = tuple(metric for metric in METRICS if metric.name != "spare_bits")
         if workload.data is not None:
             self.inputs({})  # a bad file should not wait for the search to end
+
+    def prepare(self, fidelity: str) -> None:
+        # Not when it is made, so that a stored result of such a workload still opens.
+        if not self.can_be_exact:
+            raise self.geometry(self.complete({})).too_narrow()
+
+    def implied(self, bounded: set[str]) -> list[str]:
+        has_choice = self.can_be_exact and min(self.sum_widths) < self.workload.needed_bits
+        return ["spare_bits >= 0"] * has_choice
 
     def described(self, metric: Metric) -> Metric:
         remark = "estimate" if self.calibrated else "uncalibrated"
@@ -73,14 +87,13 @@ space:                    # a value, a list or a range; one left out keeps its o
 
     def caveats(self, params: Params | None = None) -> list[str]:
         w, core = self.workload, self.core.title
-        basis = f"fitted to published simulator runs of {w.dtype} on {core}"
+        basis = f"fitted to published simulator runs of {w.operand} on {core}"
         if not self.calibrated:
-            basis = f"uncalibrated, since no run of {w.dtype} on {core} is published"
+            basis = f"uncalibrated, since no run of {w.operand} on {core} is published"
         caveats = [f"Times are estimates from a model of the machine, {basis}."]
-        if params and w.can_overflow(bits := int(self.geometry(params).mmul.sum_bits)):
-            caveats.append(f"Its accumulators have {bits} bits, and a larger sum wraps.")
-        if w.dtype == "float32" and "bf16" in self.core.shapes:
-            caveats.append(f"{core} emulates float32 with bf16, less accurately than `sim` shows.")
+        g = self.geometry(params or self.complete({}))
+        if g.mmul.sum_bits < w.needed_bits:
+            caveats.append(f"It has no export, since {g.too_narrow().cause}.")
         return caveats
 
     def geometry(self, designs: Columns | Params) -> Geometry:
@@ -91,7 +104,10 @@ space:                    # a value, a list or a range; one left out keeps its o
         return geometry, costs(geometry, self.overheads)
 
     def ranges(self) -> dict[str, list[Any]]:
-        return choices.ranges(self.workload, self.platform.device)
+        return choices.ranges(self.workload, self.platform)
+
+    def space(self, values: dict[str, list[Any]]) -> Space:
+        return TiledSpace(values, self.workload)
 
     def complete(self, given: Columns) -> Columns:
         return choices.complete(self.workload, self.platform, given)
@@ -102,6 +118,7 @@ space:                    # a value, a list or a range; one left out keeps its o
     def model(self, designs: Columns) -> Columns:
         g, costs = self.machine(designs)
         estimate = Estimate(g, costs)
+        spare = g.mmul.sum_bits - self.workload.needed_bits
         return {
             **self.timing(designs, estimate.cycles),
             **self._steady(g, estimate.period),
@@ -111,13 +128,14 @@ space:                    # a value, a list or a range; one left out keeps its o
             "bound": estimate.bound,
             "calibration": np.array(int(not self.calibrated)),
             "aie_tiles": g.kernels,
+            **({} if self.workload.is_float else {"spare_bits": spare}),
             "copies_a": np.where(g.broadcast, g.kernels, g.grid_n),
             "copies_b": np.where(g.broadcast, g.kernels, g.grid_m),
         }
 
     def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
         kernels = designs["grid_m"] * designs["grid_k"] * designs["grid_n"]
-        least = self.workload.macs / self.core.peak(self.workload.dtype) / kernels
+        least = self.workload.macs / self.core.peak(self.workload.operand) / kernels
         latency = cycles / self.platform.clock_mhz
         return {"cycles": cycles, "latency_us": latency, "utilization": least / cycles}
 
@@ -137,8 +155,9 @@ space:                    # a value, a list or a range; one left out keeps its o
     def inputs(self, given: dict[str, Any]) -> Inputs:
         if given:
             return data.checked(self.workload, given)
-        shapes = self.core.shapes[self.workload.dtype].values()
-        return data.workload_inputs(self.workload, min(shape.sum_bits for shape in shapes))
+        if self.workload.data is not None:
+            return data.users_inputs(self.workload)
+        return data.random_inputs(self.workload, min(self.sum_widths))
 
     def reference(self, params: Params, inputs: Inputs) -> NDArray[Any]:
         return reference.product(inputs["a"], inputs["b"], self.workload)
@@ -152,8 +171,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         return sim.spells(*self.machine(params))
 
     def simulate(self, params: Params, inputs: Inputs) -> Run:
-        bits = int(self.geometry(params).mmul.sum_bits)
-        c = datapath.multiply(inputs["a"], inputs["b"], self.workload, bits)
+        c = datapath.multiply(inputs["a"], inputs["b"], self.geometry(params))
         return Run(c, self.measure(params)["cycles"], "sim", lambda: self.spells(params))
 
     def graph(self, params: Params) -> Graph:

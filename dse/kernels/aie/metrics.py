@@ -19,7 +19,7 @@ _TIMING = (
     _gain("utilization", "Utilisation", "share of the cores' peak used over all cycles, 0 to 1"),
 )
 TIMED = {metric.name for metric in _TIMING}
-METRICS = (
+METRICS: tuple[Metric, ...] = (
     *_TIMING,
     Metric("macs", "MACs", "multiply-accumulates that the workload needs", sign=0),
     Metric("iterations", "Iterations", "of the graph, for the whole workload", sign=0),
@@ -37,6 +37,7 @@ METRICS = (
     Metric("channels_in", "PL channels in", "a PLIO takes one, or two at 128 bits"),
     Metric("channels_out", "PL channels out", "a PLIO takes one, or two at 128 bits"),
     Metric("memory_bytes", "All memory", "buffers, stacks and heaps in all tiles", "bytes"),
+    Metric("spare_bits", "Spare bits", "of an accumulator, beyond what any sum needs", sign=-1),
     Metric("copies_a", "Copies of A", "tiles that hold each element of A"),
     Metric("copies_b", "Copies of B", "tiles that hold each element of B"),
 )

@@ -10,7 +10,7 @@ from dse.kernels.aie.workload import AieWorkload
 
 def product(a: NDArray[Any], b: NDArray[Any], workload: AieWorkload) -> NDArray[Any]:
     """Integers are exact until they are scaled to fit. Floating point is left in float64."""
-    if workload.dtype == "int32":
+    if workload.operand == "int32":
         upper, lower = (half @ b.astype(np.int64) for half in np.divmod(a.astype(np.int64), 2**16))
         sums = upper.astype(object) * 2**16 + lower
     else:

@@ -9,6 +9,7 @@ of A or C the blocks go row by row, and in a tile of B column by column. Zeros p
 
 import itertools
 import json
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -77,30 +78,47 @@ def unpack_output(params: Params, streams: Mapping[str, Array], m: int, n: int) 
     return c[1:].reshape(m, n)
 
 
+def _rounded(values: Array, bits: int) -> Array:
+    """To the nearest float32 or bf16, so that a simulator's own rounding plays no part."""
+    fraction, exponent = np.frexp(values.astype(np.float32))
+    places = 24 if bits == 32 else 8
+    return np.asarray(np.ldexp(np.rint(np.ldexp(fraction, places)), exponent - places))
+
+
 def _main(command: str, *paths: str) -> None:
     from compare import read_values  # type: ignore[import-not-found]
 
     design = json.loads(Path(__file__).with_name("design.json").read_bytes())
     params, w = design["params"], design["spec"]["workload"]
-    dtype = np.dtype(w["dtype"].replace("bf16", "float32"))
+    is_whole = w["dtype"].startswith("int")
+    bits = int(re.sub(r"\D", "", w["dtype"]))
     if command == "pack":
         a, b = (np.load(path) for path in paths[:2])
         if (a.shape, b.shape) != (shapes := ((w["m"], w["k"]), (w["k"], w["n"]))):
             sys.exit(f"A and B must have the shapes {shapes}")
-        if dtype.kind == "i" and any((x != x.astype(dtype)).any() for x in (a, b)):
-            sys.exit(f"A and B must fit {dtype}")
-        per_line = params["plio_bits"] // (16 if w["dtype"] == "bf16" else 8 * dtype.itemsize)
+        if is_whole:
+            half = 2 ** (bits - 1)
+            if any(x.min() < -half or x.max() >= half or (x % 1 != 0).any() for x in (a, b)):
+                sys.exit(f"A and B must fit {w['dtype']}: whole numbers, {-half} to {half - 1}")
+        elif not all((np.abs(x) <= np.finfo(np.float32).max).all() for x in (a, b)):
+            sys.exit(f"A and B must be finite, and fit {w['dtype']}")
+        else:
+            a, b = (_rounded(x, bits) for x in (a, b))
+        per_line = params["plio_bits"] // next(size for size in (8, 16, 32) if size >= bits)
         Path(paths[2]).mkdir(parents=True, exist_ok=True)
-        for name, values in pack_inputs(params, a.astype(dtype), b.astype(dtype)).items():
+        for name, values in pack_inputs(params, a, b).items():
             np.savetxt(Path(paths[2], f"{name}.txt"), values.reshape(-1, per_line), "%.10g")
     else:
-        files = Path(paths[0]).glob("c_*.txt")
-        streams = {file.stem: np.array(read_values(file)) for file in files}
+        names = (output_name(*at) for at in np.ndindex(params["grid_m"], params["grid_n"]))
+        streams = {name: np.array(read_values(Path(paths[0], f"{name}.txt"))) for name in names}
         c = unpack_output(params, streams, w["m"], w["n"])
-        np.save(paths[1], c.astype(np.int32 if dtype.kind == "i" else np.float32))
+        np.save(paths[1], c.astype(np.int32 if is_whole else np.float32))
 
 
 if __name__ == "__main__":
     if {"pack": 5, "unpack": 4}.get("".join(sys.argv[1:2])) != len(sys.argv):
         sys.exit(__doc__)
-    _main(*sys.argv[1:])
+    try:
+        _main(*sys.argv[1:])
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))

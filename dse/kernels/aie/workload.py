@@ -1,10 +1,13 @@
 """What a spec says about a product on AI Engines: its workload and its parameters."""
 
+import re
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from dse.core.errors import SpecError, choose
+from dse.core.formats import Format
 from dse.core.schema import Count, InputFile, Positive, Section, Whole, one_of
 from dse.core.space import Parameter
 from dse.kernels.aie.architecture import BYTES, FLOATS, MMULS
@@ -28,15 +31,19 @@ def _dtype(word: Any) -> str:
     return choose("dtype", _SPELLINGS.get(name.lower(), name), BYTES)
 
 
-Dtype = Annotated[str, BeforeValidator(_dtype)]
+def _operand_dtype(word: Any) -> str:
+    name = getattr(word, "__name__", str(word)).strip().lower()
+    if unsigned := re.fullmatch(r"uint(8|16)", name):
+        raise SpecError(f"operands are signed; int{int(unsigned[1]) + 1} holds every {name}")
+    return name if name in (f"int{bits}" for bits in range(2, 33)) else _dtype(word)
 
 
 class AieWorkload(Section):
     m: Annotated[Count, Field(lt=2**24)]
     k: Annotated[Count, Field(lt=2**16)]
     n: Annotated[Count, Field(lt=2**24)]
-    dtype: Dtype = "int8"
-    out_dtype: Dtype | None = None
+    dtype: Annotated[str, BeforeValidator(_operand_dtype)] = "int8"
+    out_dtype: Annotated[str, BeforeValidator(_dtype)] | None = None
     shift: Annotated[Whole, Field(le=59)] = 0
     rounding: Annotated[str, one_of("rounding", "floor", "half_up", "half_even")] = "floor"
     overflow: Annotated[str, one_of("overflow", "saturate", "wrap")] = "saturate"
@@ -45,7 +52,7 @@ class AieWorkload(Section):
 
     @model_validator(mode="after")
     def _types_agree(self) -> Self:
-        if self.result not in (legal := _OUTPUTS[self.dtype]):
+        if self.result not in (legal := _OUTPUTS[self.operand]):
             cause = f"{self.dtype} gives {' or '.join(legal)}, not {self.result}"
             raise SpecError(cause, ("out_dtype",))
         for key in ("shift", "rounding", "overflow"):
@@ -53,9 +60,14 @@ class AieWorkload(Section):
                 raise SpecError(f"applies to integers, not to {self.dtype}", (key,))
         return self
 
+    @cached_property
+    def operand(self) -> str:
+        """The type that the cores hold A and B in: `int12` travels as `int16`."""
+        return self.dtype if self.is_float else Format.parse(self.dtype).storage.name
+
     @property
     def result(self) -> str:
-        return self.out_dtype or _OUTPUTS[self.dtype][0]
+        return self.out_dtype or _OUTPUTS[self.operand][0]
 
     @property
     def is_float(self) -> bool:
@@ -65,9 +77,22 @@ class AieWorkload(Section):
     def macs(self) -> int:
         return self.m * self.k * self.n
 
-    def can_overflow(self, sum_bits: int) -> bool:
-        """Whether some operands give a sum that accumulators of this width cannot hold."""
-        return not self.is_float and self.k << 16 * BYTES[self.dtype] - 2 >= 1 << sum_bits - 1
+    @property
+    def sum_bits(self) -> int:
+        """Of the largest sum of integers, which is K squares of the least operand."""
+        return self.k.bit_length() + 2 * Format.parse(self.dtype).bits - 1
+
+    @property
+    def needed_bits(self) -> int:
+        """Accumulators this wide give the right result for all operands."""
+        if self.is_float:
+            return 32
+        kept = self.shift + 8 * BYTES[self.result]  # a result that wraps depends on no higher bit
+        return min(self.sum_bits, kept) if self.overflow == "wrap" else self.sum_bits
+
+    def safe_operand_bits(self, sum_bits: int) -> int:
+        """The widest integers whose sums always fit in so many bits."""
+        return (sum_bits + 1 - self.k.bit_length()) // 2
 
 
 PARAMETERS = (
