@@ -340,3 +340,9 @@ def test_an_edited_manifest_is_named(export, keys, said):
     (export / "design.json").write_text(json.dumps({k: v for k, v in manifest.items() if v != ...}))
     with pytest.raises(dse.SpecError, match=f"design.json: {said}"):
         dse.verify(export)
+
+
+def test_a_config_saved_on_windows_verifies(tmp_path):
+    for path in custom().design().export(tmp_path).iterdir():
+        rewrite(path, on_windows)
+    assert len(dse.verify(tmp_path).checks) == 4

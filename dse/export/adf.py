@@ -1,6 +1,5 @@
 """The `adf` target: an AI Engine graph with its kernels, data files and Makefile."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from dse.core.templates import Templates
 from dse.export.compare import first_difference
 from dse.export.verification import Check, Verification
 from dse.tools.adf import run_graph, stand_in
+from dse.tools.process import scratch
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCOPE = (
@@ -79,16 +79,13 @@ def _plio_text(values: NDArray[Any], per_line: int) -> bytes:
 
 def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     """Runs the files that are in `folder` now."""
-    for name in manifest["checksums"]:
-        if name.startswith(("src/", "cases/")) and not (folder / name).exists():
-            raise Mismatch(f"{folder / name} is missing")
     sources = {name: (folder / name).read_bytes() for name in manifest["files"]}
     program, checks = stand_in(sources, manifest["device"]), []
     for case in manifest["cases"]:
         vectors = folder / "cases" / case["name"]
-        with tempfile.TemporaryDirectory() as outputs:
-            failure = run_graph(program, folder, vectors, Path(outputs))
-            if failure := failure or first_difference(vectors / "golden", Path(outputs)):
+        with scratch() as outputs:
+            failure = run_graph(program, folder, vectors, outputs)
+            if failure := failure or first_difference(vectors / "golden", outputs):
                 raise Mismatch(f"{folder}: case {case['name']}: {failure}")
         rounded = (vectors / "golden" / "tolerance").exists()
         output = "equals NumPy's" + ", to within rounding" * rounded

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import tempfile
 import traceback
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,14 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from dse.core.errors import Mismatch, SpecError, ToolError, under
-from dse.core.files import digest, write_whole
+from dse.core.files import digests_as_saved
 from dse.core.metrics import Metrics
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.core.templates import Templates
 from dse.export.verification import Check, Verification
 from dse.tools.compiler import compile_program
-from dse.tools.process import run
+from dse.tools.process import run, scratch
 
 _TEMPLATES = Path(__file__).parent / "templates" / "config"
 _SCOPE = (
@@ -139,10 +138,8 @@ def _read_json(content: bytes, params: Params) -> dict[str, Any]:
 
 
 def _read_header(content: bytes, params: Params) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_whole(folder / "params.h", content)
-        write_whole(folder / "read.cpp", Templates(_TEMPLATES, params=params).one("read.cpp"))
+    reader = Templates(_TEMPLATES, params=params).one("read.cpp")
+    with scratch({"params.h": content, "read.cpp": reader}) as folder:
         compile_program(["read.cpp"], folder)
         lines = run("The header's reader", [folder / "program"], folder).splitlines()
     values = (json.loads(line) for line in lines)
@@ -159,10 +156,9 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     params, checks = manifest["params"], []
     _check(params)
     for name in manifest["files"]:
-        if not (path := folder / name).is_file():
-            raise Mismatch(f"{path} is missing")
+        path = folder / name
         if name not in readers:
-            if digest(path.read_bytes()) != manifest["checksums"].get(name):
+            if manifest["checksums"].get(name) not in digests_as_saved(path):
                 raise Mismatch(f"{path} was changed after the export")
             checks.append(Check(name, "checksum", output="is as it was exported"))
             continue

@@ -98,10 +98,7 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     """Compiles and runs the files that are in `folder` now."""
     if not (include := ap_types.ap_types()):
         raise ToolError(ap_types.MISSING)
-    try:
-        sources = {name: (folder / name).read_bytes() for name in manifest["files"]}
-    except FileNotFoundError as error:
-        raise Mismatch(f"{error.filename} is missing") from None
+    sources = {name: (folder / name).read_bytes() for name in manifest["files"]}
     units = [name for name in sources if name.endswith(".cpp")]
     options = ["-std=c++14", "-O1", "-Isrc", f"-I{include}", *units]
     program = built(sources, options, lambda at: compile_program(options, at))

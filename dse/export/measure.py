@@ -1,10 +1,6 @@
 """The `rtl` and `synth` fidelities. Both work on the very files that the Verilog export writes."""
 
 import json
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,15 +13,8 @@ from dse.export.testbench import run_cases
 from dse.export.verilog import Sources, time_limit
 from dse.tools.cxxrtl import simulator
 from dse.tools.nextpnr import routed
+from dse.tools.process import scratch
 from dse.tools.yosys import resources, yosys, yosys_version
-
-
-@contextmanager
-def _scratch(files: dict[str, bytes]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            write_whole(Path(folder, name), content)
-        yield Path(folder)
 
 
 def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[str, int]]:
@@ -34,7 +23,7 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
     program = simulator(sources.rtl(), sources.top, sources.testbench())
     job = sources.kernel.job(params, inputs)
     limit = time_limit(sources.kernel.simulate(params, inputs).cycles)
-    with _scratch(sources.vectors(job, time_limit=limit)) as folder:
+    with scratch(sources.vectors(job, time_limit=limit)) as folder:
         [outcome] = run_cases(program, [folder])
         output = job.output(np.fromfile(folder / "result.bin", np.uint8))
         rows = np.loadtxt(folder / "timeline.txt", str, ndmin=2)
@@ -55,7 +44,7 @@ def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, A
     )
     with cached("synth", key) as stored:
         if not stored.exists():
-            with _scratch(files) as folder:
+            with scratch(files) as folder:
                 commands = ["script scripts/synth.ys", "flatten", "tee -q -o stat.json stat -json"]
                 yosys(commands + ["write_json netlist.json"] * route, folder)
                 cells = json.loads((folder / "stat.json").read_bytes())["design"]

@@ -121,13 +121,10 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
 def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     """Simulates the files that are in `folder` now."""
     bench_files = [name for name in manifest["checksums"] if Path(name).parent == Path("tb")]
-    try:
-        rtl, testbench = (
-            {name: (folder / name).read_bytes() for name in names}
-            for names in (manifest["files"], bench_files)
-        )
-    except FileNotFoundError as error:
-        raise Mismatch(f"{error.filename} is missing") from None
+    rtl, testbench = (
+        {name: (folder / name).read_bytes() for name in names}
+        for names in (manifest["files"], bench_files)
+    )
     program, checks = simulator(rtl, manifest["top"], testbench), []
     folders = [folder / "tb" / "vectors" / case["name"] for case in manifest["cases"]]
     for case, outcome in zip(manifest["cases"], run_cases(program, folders), strict=True):

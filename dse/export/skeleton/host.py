@@ -1,19 +1,17 @@
 """Verifying a skeleton: the driver's own bus operations, played in a simulator."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from dse.core.errors import Mismatch
-from dse.core.files import write_whole
 from dse.export.skeleton.driver import ENABLE, FRAME, ID_BYTES, Frame, Skeleton
 from dse.export.skeleton.identity import PACKAGE, id_of_folder
 from dse.export.verification import Check, Verification
 from dse.export.verilog import time_limit
 from dse.tools import ghdl
 from dse.tools.cxxrtl import simulator
-from dse.tools.process import run
+from dse.tools.process import run, scratch
 
 _WRITE_CLOCKS, _READ_CLOCKS = 2, 4  # the middleware holds `wr` and `rd` for several
 _UNKNOWN_CYCLES = 250_000  # stands for a network whose timing is not predicted
@@ -47,27 +45,18 @@ class Script:
         self.lines += [f"x 0 0 {4 * self.clocked_reset}"] * held
 
 
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise Mismatch(f"{path} is missing") from None
-
-
 def play(folder: Path, manifest: dict[str, Any], lines: list[str]) -> tuple[list[str], list[int]]:
     """The bytes read, in hexadecimal with X for unknown bits, and the clocks of each poll."""
-    rtl = {name: _content(folder / name) for name in manifest["files"]}
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        write_whole(scratch / "host.txt", "\n".join(lines) + "\n")
+    rtl = {name: (folder / name).read_bytes() for name in manifest["files"]}
+    with scratch({"host.txt": "\n".join([*lines, ""]).encode()}) as work:
         if core := manifest["core"]:
             vhdl = {name: rtl.pop(name) for name in list(rtl) if name.endswith(".vhd")}
-            rtl["skeleton.v"] = ghdl.to_verilog(vhdl, "skeleton", core, scratch)
-            bench = {"tb/host.cpp": _content(folder / "tb/host.cpp")}
-            said = run("The testbench", [simulator(rtl, "skeleton", bench)], scratch)
+            rtl["skeleton.v"] = ghdl.to_verilog(vhdl, "skeleton", core, work)
+            bench = {"tb/host.cpp": (folder / "tb/host.cpp").read_bytes()}
+            said = run("The testbench", [simulator(rtl, "skeleton", bench)], work)
         else:
-            rtl["tb/host.vhd"] = _content(folder / "tb/host.vhd")
-            said = ghdl.simulate(rtl, "skeleton_host", scratch)
+            rtl["tb/host.vhd"] = (folder / "tb/host.vhd").read_bytes()
+            said = ghdl.simulate(rtl, "skeleton_host", work)
     polls = re.findall(r"^polled (\d+)$", said, re.MULTILINE)
     return re.findall(r"^read (\w\w)$", said, re.MULTILINE), list(map(int, polls))
 
@@ -90,7 +79,7 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     script.clocked_reset = not manifest["core"]
     node.hardware_id()
     for case in cases:
-        node.exchange(_content(vectors / case["name"] / "input.bin"))
+        node.exchange((vectors / case["name"] / "input.bin").read_bytes())
     read, polls = play(folder, manifest, script.lines)
     if len(polls) < len(cases):
         raise Mismatch(f"{folder}: the simulation stopped in case {cases[len(polls)]['name']}")
@@ -103,7 +92,7 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
             cause = f"still busy after {polled:,} cycles: READY stays low, or results are missing"
         elif case["compared"]:
             found = read[ID_BYTES + number * size :][:size]
-            cause = _difference(found, _content(vectors / name / "expected.bin"))
+            cause = _difference(found, (vectors / name / "expected.bin").read_bytes())
             output = "equals NumPy's" if manifest["core"] else "equals the example's"
         if not cause and predicted not in (None, cycles):
             cause = f"{cycles} cycles, but {predicted} were predicted"
