@@ -21,11 +21,15 @@ bench: $(VENV)/.installed $(VENV)-peers/.installed
 	$(BIN)/pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py --peers $(VENV)-peers/bin/python
 	$(BIN)/python benchmarks/networks.py --peers $(VENV)-peers/bin/python
+	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/aie.py
 	$(BIN)/python benchmarks/vit.py
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/samplers.py
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/generate.py
 
 # Refits the resource and clock models. It goes on from where it was stopped.
 fit: $(VENV)/.installed
@@ -47,4 +51,4 @@ $(VENV)-peers/.installed:
 	$(VENV)-peers/bin/pip install --quiet scalesim==3.0.0 "numpy<2.4" zigzag-dse
 	touch $@
 
-.PHONY: demo test test-system lint bench fit
+.PHONY: demo test test-system lint bench docs fit

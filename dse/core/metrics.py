@@ -37,31 +37,46 @@ class Metric:
 
 
 TIMING = (
-    Metric("cycles", "Cycles", "from start to the last write's response"),
+    Metric("cycles", "Cycles", "from start to the last write's response, or the last beat out"),
     Metric("latency_us", "Latency", "cycles at the spec's clock", "µs", whole=False),
     Metric("macs", "MACs", "multiply-accumulates that the workload needs", sign=0),
     Metric(
         "utilization",
         "Utilisation",
-        "share of the multipliers' cycles doing those, 0 to 1",
+        "share of the multipliers' cycles that do useful work, 0 to 1",
         whole=False,
         sign=-1,
     ),
-    Metric("dram_bytes", "Memory traffic", "read and written, in whole bus words", "bytes"),
+    Metric(
+        "dram_bytes",
+        "Memory traffic",
+        "read and written, in whole bus words; not on a stream",
+        "bytes",
+    ),
 )
 AREA = (
     Metric("lut", "LUTs", "look-up tables, with those used as RAM or shift registers"),
     Metric("ff", "Flip-flops", "registers outside DSPs and block RAM"),
     Metric("dsp", "DSPs", "multiplier blocks"),
     Metric(
-        "bram", "Block RAM", "the device's own blocks; 36 Kb tiles on AMD", "blocks", whole=False
+        "bram",
+        "Block RAM",
+        "the device's own blocks; on AMD, 36 Kb tiles and their halves",
+        "blocks",
+        whole=False,
     ),
     Metric("uram", "UltraRAM", "288 Kb blocks", "blocks"),
 )
 FMAX = Metric("fmax_mhz", "Fmax", "on ECP5 only; `synth` routes it", "MHz", whole=False, sign=-1)
 CLOCK = (
     FMAX,
-    Metric("critical_path", "Critical path", "from `synth` on ECP5 only", sign=0, text=True),
+    Metric(
+        "critical_path",
+        "Critical path",
+        "where the slowest path starts and ends; from `synth` on ECP5",
+        sign=0,
+        text=True,
+    ),
 )
 
 
@@ -76,7 +91,7 @@ ERRORS = (
 
 
 def bound_metric(*limits: str) -> Metric:
-    doc = f"what limits the design: {', '.join(limits)}"
+    doc = f"what would take longest alone: {', '.join(limits)}"
     return Metric("bound", "Bound", doc, words=limits, sign=0)
 
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dse.core.errors import SpecError, choose
 from dse.core.formats import Format
-from dse.core.schema import Count, InputFile, Positive, Section, Whole, one_of
+from dse.core.schema import Count, InputFile, Positive, Section, Whole, key, one_of
 from dse.core.space import Parameter
 from dse.kernels.aie.architecture import BYTES, FLOATS, MMULS
 
@@ -39,25 +39,43 @@ def _operand_dtype(word: Any) -> str:
 
 
 class AieWorkload(Section):
-    m: Annotated[Count, Field(lt=2**24)]
-    k: Annotated[Count, Field(lt=2**16)]
-    n: Annotated[Count, Field(lt=2**24)]
-    dtype: Annotated[str, BeforeValidator(_operand_dtype)] = "int8"
-    out_dtype: Annotated[str, BeforeValidator(_dtype)] | None = None
-    shift: Annotated[Whole, Field(le=59)] = 0
-    rounding: Annotated[str, one_of("rounding", "floor", "half_up", "half_even")] = "floor"
-    overflow: Annotated[str, one_of("overflow", "saturate", "wrap")] = "saturate"
-    pl_mhz: Annotated[Positive, Field(ge=1, le=625)] = 625
-    data: InputFile | None = None
+    m: Annotated[Count, Field(lt=2**24)] = key("Rows of A and C; zeros pad every size")
+    k: Annotated[Count, Field(lt=2**16)] = key("Columns of A, and rows of B")
+    n: Annotated[Count, Field(lt=2**24)] = key("Columns of B and C")
+    dtype: Annotated[str, BeforeValidator(_operand_dtype)] = key(
+        "`int8`, `int16`, `int32`, `bf16` or `float32`. An integer of another width, "
+        "`int2` to `int31`, travels as the next larger of these",
+        "int8",
+    )
+    out_dtype: Annotated[str, BeforeValidator(_dtype)] | None = key(
+        "`int32` (the default), `int16` or, from operands of up to 16 bits, `int8`. "
+        "For floating point, `float32` or, from `bf16`, `bf16`",
+        None,
+    )
+    shift: Annotated[Whole, Field(le=59)] = key("Low bits dropped from each integer sum", 0)
+    rounding: Annotated[str, one_of("rounding", "floor", "half_up", "half_even")] = key(
+        "Of those bits; `bf16` rounds to nearest", "floor"
+    )
+    overflow: Annotated[str, one_of("overflow", "saturate", "wrap")] = key(
+        "What a result that does not fit does", "saturate"
+    )
+    pl_mhz: Annotated[Positive, Field(ge=1, le=625)] = key(
+        "The fastest clock of the logic that feeds the PLIOs", 625
+    )
+    data: InputFile | None = key(
+        "What the export is tested on: an `.npz` file with `a` and `b`; "
+        "by default, seeded random data",
+        None,
+    )
 
     @model_validator(mode="after")
     def _types_agree(self) -> Self:
         if self.result not in (legal := _OUTPUTS[self.operand]):
             cause = f"{self.dtype} gives {' or '.join(legal)}, not {self.result}"
             raise SpecError(cause, ("out_dtype",))
-        for key in ("shift", "rounding", "overflow"):
-            if self.is_float and getattr(self, key) != AieWorkload.model_fields[key].default:
-                raise SpecError(f"applies to integers, not to {self.dtype}", (key,))
+        for name in ("shift", "rounding", "overflow"):
+            if self.is_float and getattr(self, name) != AieWorkload.model_fields[name].default:
+                raise SpecError(f"applies to integers, not to {self.dtype}", (name,))
         return self
 
     @cached_property
