@@ -43,6 +43,11 @@ def test_the_best_case_only_flatters(problem):
             assert np.all(signs[name] * best[name] <= signs[name] * column), name
         else:
             np.testing.assert_array_equal(best[name], column)
+    for name in best:
+        some = kernel.best_case_of(designs, {name})
+        assert name in some
+        for other, column in some.items():
+            np.testing.assert_array_equal(column, best[other])
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)

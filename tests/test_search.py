@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from helpers import SMALL_SPACE, brute_force_front, cost_vectors, gemm
+from helpers import SMALL_SPACE, brute_force_front, cost_vectors, gemm, log_uniform, random_memory
 
 import dse
 from dse.kernels.gemm import Gemm
+from dse.search import pareto
 
 PARAMS = [parameter.name for parameter in Gemm.parameters]
 
@@ -23,6 +24,63 @@ def test_the_front_is_the_best_of_the_feasible_trials(sampler):
     pick = result.pick("latency_us")
     assert pick.evaluate("sim")["cycles"] == result.front["cycles"].min()
     assert result.front.attrs["fidelity"]["cycles"] == "sim"
+
+
+@pytest.mark.parametrize("objectives", [1, 2, 5])
+def test_unbeaten_agrees_with_comparing_every_pair(objectives):
+    rng = np.random.default_rng(0)
+    front = rng.multinomial(30, [1 / objectives] * objectives, 2500).astype(float)
+    costs = front[:600] + rng.integers(-1, 2, (600, objectives))
+    wanted = [not ((front <= c).all(axis=1) & (front < c).any(axis=1)).any() for c in costs]
+    assert 100 < sum(wanted) < 500
+    np.testing.assert_array_equal(pareto.unbeaten(front, costs), np.flatnonzero(wanted))
+
+
+@pytest.mark.parametrize("worth_checking", [0, 1])
+@pytest.mark.parametrize("kernel", ["gemm", "stencil"])
+def test_screening_heeds_limits_that_its_first_pass_overlooks(kernel, worth_checking, monkeypatch):
+    monkeypatch.setattr("dse.search.screen._WORTH_CHECKING", worth_checking)
+    monkeypatch.setattr("dse.search.screen._WARM_UP", 300)
+    monkeypatch.setattr("dse.search.screen.BLOCK", 4000)
+    workload, space = {
+        "gemm": ({"m": 24, "k": 40, "n": 24}, {"dataflow": "os", "pack": 1}),
+        "stencil": ({"shape": [64, 200], "rule": "life", "steps": 4}, {}),
+    }[kernel]
+    free = dse.Problem(
+        kernel=kernel, device="kv260", workload=workload, space=space, minimize=["cycles", "bram"]
+    )
+    unlimited = free.screen()
+    problem = free.replace(constraints=[f"{n} < {unlimited[n].max() // 2}" for n in ("lut", "ff")])
+    every, objectives = problem.sweep(**problem.spec["space"]), problem.task.objectives
+    wanted = brute_force_front(every[every["feasible"]], objectives)
+    assert problem.size > 16_000
+    assert set(cost_vectors(problem.screen(), objectives)) == wanted
+    assert wanted != set(cost_vectors(unlimited, objectives))
+
+
+def test_the_bounds_that_screening_uses_change_no_cycle_count(monkeypatch):
+    """The model takes the larger of its bound and its recurrence, which hides a wrong bound."""
+    rng = np.random.default_rng(0)
+    problems = [
+        gemm(*(log_uniform(rng, 1, 2000) for _ in "mkn"), memory=random_memory(rng))
+        for _ in range(30)
+    ] + [
+        dse.Problem(
+            kernel="attention",
+            device="alveo-u50",
+            memory=random_memory(rng),
+            workload={"tokens": tokens, "head_dim": 24, "heads": heads, "output": output},
+            space={"exp": "base2", "degree": 1, "out_bits": 12},
+        )
+        for tokens, heads, output in [(70, 1, "scores"), (9, 14, "scores"), (45, 7, "context")]
+    ]
+    for problem in problems:
+        kernel, space = problem.task.kernel, problem.task.space
+        geometry = kernel.geometry(space.columns(space.random(2000, rng)))
+        flow = kernel.flow(geometry)
+        with monkeypatch.context() as patch:
+            patch.setattr(type(flow), "_in_turn", lambda _: 0)
+            np.testing.assert_array_equal(kernel.flow(geometry).cycles, flow.cycles)
 
 
 def test_guided_never_repeats_and_stops_when_the_space_is_spent():

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
@@ -152,6 +152,10 @@ class Kernel(ABC, Generic[Workload, DeviceType]):
         Screening skips the designs that lose even so.
         """
         return self.model(designs)
+
+    def best_case_of(self, designs: Columns, names: Collection[str]) -> Columns:
+        """`best_case`, which may leave out any metric that is not among `names`."""
+        return self.best_case(designs)
 
     def bandwidth(self, params: Params) -> float | None:
         """The most bytes that memory can move in a cycle, if the design uses memory."""

@@ -240,10 +240,17 @@ class Task:
             flattered.get(metric, sign) == sign for metric, sign in wanted
         )
 
-    def best_case(self, designs: Columns) -> Columns:
-        """Like `model`, but it may be kinder to a design in every objective and constraint."""
-        model = self.kernel.best_case if self.has_best_case else self.kernel.model
-        return self._judged(designs, model(designs))
+    def best_case(self, designs: Columns, names: Iterable[str] | None = None) -> Columns:
+        """Like `model`, but it may be kinder to a design in every objective and constraint.
+
+        Given `names`, it may leave out other metrics, and so overlook the limits on them.
+        """
+        if not self.has_best_case:
+            return self.model(designs)
+        wanted = set(self.metrics if names is None else names)
+        if self.calibration:
+            wanted.update(*self.calibration.weights.values())
+        return self._judged(designs, self.kernel.best_case_of(designs, wanted))
 
     def _judged(self, designs: Columns, metrics: Columns) -> Columns:
         metrics = self.calibrated(metrics)

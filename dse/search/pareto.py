@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Costs = NDArray[np.float64]
 
 _TABLE_CELLS = 1 << 16
+_RIVALS = 1024  # rows of a front that are compared at once
 
 
 def nondominated(costs: Costs) -> NDArray[np.bool_]:
@@ -47,6 +48,30 @@ def knee(costs: Costs, signs: Sequence[int]) -> int:
 
 def best_in(costs: Costs, objective: int) -> int:
     return int(np.lexsort([*costs.T[::-1], costs[:, objective]])[0])
+
+
+def unbeaten(front: Costs, costs: Costs) -> NDArray[np.intp]:
+    """The rows of `costs` that no row of `front` dominates.
+
+    Sets of the front's rows are bits. Those that are no worse in an objective are the first few in
+    its order, and one that is no worse in any, and less in their sum, dominates.
+    """
+    rows = np.arange(len(costs))
+    for start in range(0, len(front), _RIVALS):
+        rivals, own = front[start : start + _RIVALS], costs[rows]
+        beaten_by = _at_most(sum(rivals.T), np.nextafter(sum(own.T), -np.inf))
+        for theirs, limits in zip(rivals.T, own.T, strict=True):
+            beaten_by &= _at_most(theirs, limits)
+        rows = rows[~beaten_by.any(axis=1)]
+    return rows
+
+
+def _at_most(values: Any, limits: Any) -> Any:
+    """For each limit, the set of the values that are within it."""
+    order = np.argsort(values)
+    sets = np.zeros((len(values) + 1, -(-len(values) // 64)), np.uint64)
+    sets[np.arange(len(values)) + 1, order // 64] = 1 << (order % 64).astype(np.uint64)
+    return np.bitwise_or.accumulate(sets).take(values[order].searchsorted(limits, "right"), axis=0)
 
 
 def could_join(front: Costs, costs: Sequence[NDArray[Any]]) -> NDArray[np.bool_]:

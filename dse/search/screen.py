@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.errors import SpecError
-from dse.core.space import Columns, distinct
+from dse.core.space import Columns, distinct, shape_of
 from dse.core.task import Task
-from dse.search.pareto import Costs, could_join, front_order, nondominated
+from dse.search.pareto import Costs, could_join, front_order, nondominated, unbeaten
 
 EXACT_UP_TO = 10**8
 BLOCK = 1 << 18  # designs in one call of the model
 _WARM_UP = 1 << 13
+_FEWEST = 256  # designs in a call: with fewer, a kernel's model would run as plain Python
+_WORTH_CHECKING = 0.005  # a limit that rules out this share of designs saves more than it costs
+# Once it has freed this much in one piece, glibc keeps twice that for reuse. Otherwise it returns
+# each block's arrays to the system, and a third of the time goes on page faults.
+_KEPT_BYTES = 31 << 20
 _MAX_HOPES = 1 << 21  # designs whose best case is held at once
 
 _log = logging.getLogger("dse")
@@ -66,25 +72,33 @@ class _Front:
         self.task = task
         self.points: Points = np.empty((0, len(task.space.shape)), np.int64)
         self.costs: Costs = np.empty((0, 0))
+        self._ties: Costs = np.empty((0, 0))
+        self._climbed = np.empty(0, bool)
 
-    def offer(self, points: Points) -> bool:
-        """True if the front changed."""
-        before, points = self.points, np.vstack([self.points, points])
-        if len(points) == len(before):
-            return False
+    def offer(self, points: Points) -> None:
+        if len(points) == 0:
+            return
         metrics = model_at(self.task, points)
         costs = cost_rows(self.task, metrics)
         rows = np.flatnonzero(metrics["feasible"] & could_join(self.costs, list(costs.T)))
-        ties = [column[rows] for column in [*tie_breaks(self.task, metrics), *points.T]]
-        rows = rows[front_order(costs[rows], ties)]
-        self.points, self.costs = points[rows], costs[rows]
-        return not np.array_equal(before, self.points)
+        ties = np.column_stack([*tie_breaks(self.task, metrics), points])
+        found = [points[rows], costs[rows], ties[rows], np.zeros(len(rows), bool)]
+        if len(self.points):
+            held = self.points, self.costs, self._ties, self._climbed
+            found = [np.concatenate(pair) for pair in zip(held, found, strict=True)]
+        order = front_order(found[1], list(found[2].T))
+        self.points, self.costs, self._ties, self._climbed = (part[order] for part in found)
 
-    def climb(self, rounds: int) -> None:
-        """Follows steps in one parameter for as long as they improve the front."""
-        for _ in range(rounds):
-            if not self.offer(self.task.space.neighbours(self.points[: BLOCK // 16])):
-                break
+    def offer_hopeful(self, points: Points, hopes: Costs) -> None:
+        """Only those that could join with these costs."""
+        rows = unbeaten(self.costs, hopes)
+        self.offer(points[np.resize(rows, _FEWEST) if 0 < len(rows) < _FEWEST else rows])
+
+    def frontier(self) -> Points:
+        """The neighbours of the designs that have joined since it was last asked."""
+        rows = np.flatnonzero(~self._climbed)[: BLOCK // 16]
+        self._climbed[rows] = True
+        return self.task.space.neighbours(self.points[rows]) if len(rows) else self.points[:0]
 
 
 def screen(task: Task, progress: Progress = quiet) -> Screening:
@@ -97,7 +111,7 @@ def screen(task: Task, progress: Progress = quiet) -> Screening:
                 "so only the most promising are modelled and its front is approximate"
             )
         return Screening(front.points, exact)
-    front.offer(task.space.random(_WARM_UP, rng))
+    front.offer(sample := task.space.random(_WARM_UP, rng))
     exact = task.space.size <= EXACT_UP_TO
     if not exact:
         _log.warning(
@@ -106,25 +120,60 @@ def screen(task: Task, progress: Progress = quiet) -> Screening:
         )
         _explore(front, rng, progress)
     elif task.space.size > _WARM_UP:
-        front.climb(rounds=8)  # a good front from the start rules out more of each block
-        _enumerate(front, progress)
+        names = _deciding(front, sample)
+        _climb(front, names, rounds=min(task.space.size // (4 * BLOCK), 8))
+        _enumerate(front, names, progress)
     return Screening(front.points, exact)
 
 
-def _hopeful(front: _Front, designs: Columns) -> NDArray[np.bool_]:
-    hopes = front.task.best_case(designs)
-    return hopes["feasible"] & could_join(front.costs, list(front.task.costs(hopes).values()))
+def _hopeful(
+    front: _Front, designs: Columns, names: Iterable[str] | None = None
+) -> tuple[tuple[NDArray[np.intp], ...], Costs]:
+    """Where the front's quick test lets designs through, and their costs at best."""
+    task = front.task
+    hopes = task.best_case(designs, names)
+    costs = task.costs(hopes)
+    passed = hopes["feasible"] & could_join(front.costs, list(costs.values()))
+    where = np.unravel_index(np.flatnonzero(passed), passed.shape)
+    known = {name: np.broadcast_to(hopes[name], passed.shape)[where] for name in costs}
+    return where, cost_rows(task, known)
 
 
-def _enumerate(front: _Front, progress: Progress) -> None:
-    task, done, waiting = front.task, 0, []
+def _deciding(front: _Front, sample: Points) -> set[str]:
+    """The objectives, and the metrics whose limits rule out many designs that those let through."""
+    task, names = front.task, set(front.task.objectives)
+    hopes = task.best_case(task.space.columns(sample))
+    left = hopes["legal"] & could_join(front.costs, list(task.costs(hopes).values()))
+    for limit in sorted(task.limits, key=lambda limit: limit.metric not in task.objectives):
+        if limit.metric in hopes:
+            holds = limit.holds(hopes[limit.metric])
+            if limit.metric in names or np.mean(left & ~holds) > _WORTH_CHECKING:
+                names.add(limit.metric)
+                left = left & holds
+    return names
+
+
+def _climb(front: _Front, names: set[str], rounds: int) -> None:
+    """A good front from the start rules out more of each block."""
+    for _ in range(rounds):
+        if len(near := front.frontier()):
+            where, hopes = _hopeful(front, front.task.space.columns(near), names)
+            front.offer_hopeful(near[where], hopes)
+
+
+def _enumerate(front: _Front, names: set[str], progress: Progress) -> None:
+    """Every design gets its best case in `names`, and those that could then join get the model."""
+    task, done = front.task, 0
+    np.empty(_KEPT_BYTES, np.uint8)
+    points, hopes = [], []
     for block in task.space.blocks(BLOCK):
-        hopeful = _hopeful(front, block.columns)
-        waiting.append(block.points(np.nonzero(hopeful)))
-        done += hopeful.size
-        if sum(map(len, waiting)) >= _WARM_UP or done == task.space.size:
-            front.offer(np.vstack(waiting))
-            waiting = []
+        where, costs = _hopeful(front, block.columns, names)
+        points.append(block.points(where))
+        hopes.append(costs)
+        done += math.prod(shape_of(block.columns))
+        if sum(map(len, points)) >= _WARM_UP or done == task.space.size:
+            front.offer_hopeful(np.vstack(points), np.vstack(hopes))
+            points, hopes = [], []
         progress("screen", done, task.space.size)
 
 
@@ -139,11 +188,9 @@ def _hopes(task: Task, rng: np.random.Generator) -> tuple[Points, Costs, bool]:
         parts = [(space.columns(drawn), drawn.__getitem__)]
     points, costs = [], []
     for designs, points_at in parts:
-        hopes = task.best_case(designs)
-        where, shape = np.nonzero(hopes["feasible"]), hopes["feasible"].shape
+        where, hopes = _hopeful(_Front(task), designs)
         points.append(points_at(where))
-        known = {name: np.broadcast_to(hopes[name], shape)[where] for name in task.costs(hopes)}
-        costs.append(cost_rows(task, known))
+        costs.append(hopes)
     return np.vstack(points), np.vstack(costs), space.size <= most
 
 
@@ -163,7 +210,7 @@ def _best_first(front: _Front, rng: np.random.Generator, progress: Progress) -> 
         batch = points[:0]
         if turn % 3 and len(front.points) and task.has_best_case:
             near = untried(task.space.neighbours(front.points))
-            batch = near[_hopeful(front, task.space.columns(near))] if len(near) else near
+            batch = near[_hopeful(front, task.space.columns(near))[0]] if len(near) else near
         if len(batch) == 0:
             left = np.broadcast_to(could_join(front.costs, list(hopes.T)), len(hopes))
             points, hopes = points[left], hopes[left]
@@ -196,7 +243,8 @@ def _explore(
             draw = rng.random(children.shape)
             children = np.where(draw < 0.2, children, np.where(draw < 0.4, fathers, mothers))
         front.offer(distinct(children))
-        front.climb(rounds=20)
+        for _ in range(20):  # steps in one parameter, for as long as they improve the front
+            front.offer(front.frontier())
         progress("screen", batch + 1, batches)
 
 

@@ -5,6 +5,7 @@ import pytest
 from helpers import gemm, log_uniform, random_memory
 
 import dse
+from dse.kernels.shared.fabric import FABRICS
 
 
 def test_cycles_and_traffic_follow_sim():
@@ -89,6 +90,13 @@ def test_resources_follow_yosys(device, dtype, params):
 def test_packing_is_refused_where_it_cannot_work(dtype, device, cols, message):
     with pytest.raises(dse.Infeasible, match=message):
         gemm(dtype=dtype, device=device).design(cols=cols, pack=2)
+
+
+def test_a_fit_for_other_terms_is_an_error(monkeypatch):
+    own = FABRICS["xcup"].fit["modules"]["gemm_pe"]
+    monkeypatch.setitem(own, "lut", own["lut"][1:])
+    with pytest.raises(ValueError, match="gemm_pe has 3 terms, but 2 weights"):
+        gemm().design().evaluate()
 
 
 @pytest.mark.system

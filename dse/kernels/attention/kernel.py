@@ -18,7 +18,6 @@ from dse.kernels.attention import (
     choices,
     data,
     hardware,
-    pipeline,
     reference,
     resources,
     sim,
@@ -30,9 +29,8 @@ from dse.kernels.attention.model import ADVICE, Estimate
 from dse.kernels.attention.workload import PARAMETERS, AttentionWorkload
 from dse.kernels.gemm.array import run_array
 from dse.kernels.shared import activity, bus_rule
-from dse.kernels.shared.fabric import Area
+from dse.kernels.shared.fabric import Area, Fabric
 from dse.kernels.shared.fpga import FpgaKernel
-from dse.kernels.shared.jit import for_each
 from dse.kernels.softmax.accuracy import default_bound
 from dse.kernels.softmax.data import USUAL_WHOLE_BITS
 from dse.kernels.softmax.geometry import ARITHMETIC, Arithmetics
@@ -49,7 +47,6 @@ class Attention(FpgaKernel[AttentionWorkload]):
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
     objectives = ("latency_us", "dsp", "bram")
-    flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
     arithmetic = (*ARITHMETIC, "qk_bits", "v_bits")
     advice = ADVICE
     starter = """\
@@ -98,42 +95,21 @@ space:                    # a value, a list or a range; one left out keeps its o
     def _measure(self) -> Any:
         return cache(Accuracy(self._data).figures)
 
-    def model(self, designs: Columns) -> Columns:
-        return self._metrics(designs, detailed=True)
+    @property
+    def macs(self) -> float:
+        return float(self.workload.macs)
 
-    def best_case(self, designs: Columns) -> Columns:
-        return self._metrics(designs, detailed=False)
+    def ideal_cycles(self, designs: Columns | Params) -> Any:
+        return self.macs / multipliers(self.workload, designs)
 
-    def _metrics(self, designs: Columns, *, detailed: bool) -> Columns:
-        g, w = self.geometry(designs), self.workload
-        estimate = Estimate(g)
-        cycles = estimate.least_cycles
-        if detailed:
-            cycles = np.maximum(cycles, *for_each(pipeline.estimate, g.plans(w.heads, w.tokens), 1))
-        errors = self._arithmetics.table(self._estimate, designs, "qk_bits", "v_bits")
-        return {
-            **self.timing(designs, cycles),
-            "macs": np.array(float(w.macs)),
-            "dram_bytes": estimate.dram_bytes,
-            "bound": estimate.bound,
-            **{
-                metric.name: column for metric, column in zip(accuracy.METRICS, errors, strict=True)
-            },
-            **self.resources(designs),
-        }
+    def flow(self, geometry: Geometry) -> Estimate:
+        return Estimate(geometry)
 
-    def area(self, designs: Columns) -> Area:
-        return resources.estimate(self.geometry(designs), self.platform.device)
+    def logic(self, fabric: Fabric, geometry: Geometry) -> Area:
+        return resources.estimate(fabric, geometry, self.platform.device)
 
-    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
-        return {
-            "cycles": cycles,
-            "latency_us": cycles / self.platform.clock_mhz,
-            "utilization": float(self.workload.macs) / multipliers(self.workload, designs) / cycles,
-        }
-
-    def bandwidth(self, params: Params) -> float:
-        return self.platform.bandwidth(params["bus_bits"])
+    def errors(self, designs: Columns) -> Any:
+        return self._arithmetics.table(self._estimate, designs, "qk_bits", "v_bits")
 
     def inputs(self, given: dict[str, Any]) -> Inputs:
         return data.checked(self.workload, given) if given else self._data
@@ -149,10 +125,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         errors = self._measure(
             self._arithmetics.of(params), params["qk_bits"], params["v_bits"], *order
         )
-        figures = {
-            metric.name: value for metric, value in zip(accuracy.METRICS, errors, strict=True)
-        }
-        return self.timing(params, timing.cycles) | figures | {"dram_bytes": timing.dram_bytes}
+        return self.measured(params, timing.cycles, timing.dram_bytes) | self.named_errors(errors)
 
     def _spells(self, g: Geometry, heads: int, tokens: int) -> Spells:
         stages = {"scores": sim.SCORES, "softmax": sim.SOFTMAX, "context": sim.CONTEXT}

@@ -10,7 +10,7 @@ from dse.kernels.gemm import resources as gemm
 from dse.kernels.gemm.geometry import Core
 from dse.kernels.shared import area
 from dse.kernels.shared.arithmetic import clog2
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.fabric import Area, Fabric
 from dse.kernels.softmax import resources as softmax
 from dse.kernels.softmax.units import Units
 
@@ -57,8 +57,8 @@ def _blocks(f: Fabric, g: Geometry, address_bits: int, tag_bits: Any) -> Area:
     return own + area.tile_axis(f, size, size) + area.rows(f, address_bits, size, tag_bits)
 
 
-def estimate(g: Geometry, device: Fpga) -> Area:
-    f, address_bits, buffers = FABRICS[device.family], device.address_bits, 3 * g.head_par
+def estimate(f: Fabric, g: Geometry, device: Fpga) -> Area:
+    address_bits, buffers = device.address_bits, 3 * g.head_par
     beat = g.out_bytes * (g.cols if g.workload.context else g.softmax.lanes)
     checks = [40 * f.logic, (64 - address_bits) * f.logic]
     loading = [3 * address_bits * f.logic, 30 * f.logic, 3 * buffers * f.logic]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from dse.kernels.gemm.model import ADVICE, Estimate
 from dse.kernels.gemm.workload import DATAFLOWS, PARAMETERS, GemmWorkload
 from dse.kernels.shared import bus_rule, bus_widths
 from dse.kernels.shared.arithmetic import ceil_div, floor_power_of_two, round_up
-from dse.kernels.shared.fabric import FABRICS, Area
+from dse.kernels.shared.fabric import Area, Fabric
 from dse.kernels.shared.fpga import FpgaKernel
 
 if TYPE_CHECKING:
@@ -38,7 +38,6 @@ class Gemm(FpgaKernel[GemmWorkload]):
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*ADVICE), *AREA, *CLOCK)
     objectives = ("latency_us", "dsp", "bram")
-    flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1))
     advice = ADVICE
     views: ClassVar = {
         "tiling": "The buffers hold one tile of each matrix. The array covers a tile in blocks; "
@@ -136,7 +135,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         device = self.platform.device
         if self.workload.operand.itemsize > 1:
             return f"`pack: 2` takes 8-bit operands, not {self.workload.dtype}"
-        if (bits := FABRICS[device.family].multiplier[0]) < _PAIR_BITS:
+        if (bits := self.fabric.multiplier[0]) < _PAIR_BITS:
             return f"`pack: 2` takes a {_PAIR_BITS}-bit multiplier, and {device.name}'s has {bits}"
         return None
 
@@ -152,35 +151,18 @@ space:                    # a value, a list or a range; one left out keeps its o
         fits = [one * other <= _MAX_TILE for one, other in itertools.combinations(tiles, 2)]
         yield fits[0] & fits[1] & fits[2], f"a tile holds over {_MAX_TILE:,} elements"
 
-    def model(self, designs: Columns) -> Columns:
-        return self._metrics(designs, Estimate.cycles)
+    @property
+    def macs(self) -> float:
+        return float(self.workload.macs)
 
-    def best_case(self, designs: Columns) -> Columns:
-        return self._metrics(designs, lambda estimate: estimate.least_cycles)
+    def ideal_cycles(self, designs: Columns | Params) -> Any:
+        return self.macs / (designs["rows"] * designs["cols"])
 
-    def _metrics(self, designs: Columns, cycles: Callable[[Estimate], Any]) -> Columns:
-        geometry = self.geometry(designs)
-        estimate = Estimate(self.workload, geometry, self.platform)
-        return {
-            **self.timing(designs, cycles(estimate)),
-            "macs": np.array(float(self.workload.macs)),
-            "dram_bytes": estimate.dram_bytes,
-            "bound": estimate.bound,
-            **self.resources(designs),
-        }
+    def flow(self, geometry: Geometry) -> Estimate:
+        return Estimate(self.workload, geometry, self.platform)
 
-    def area(self, designs: Columns) -> Area:
-        return resources.estimate(self.geometry(designs), self.platform.device)
-
-    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
-        return {
-            "cycles": cycles,
-            "latency_us": cycles / self.platform.clock_mhz,
-            "utilization": float(self.workload.macs) / (designs["rows"] * designs["cols"]) / cycles,
-        }
-
-    def bandwidth(self, params: Params) -> float:
-        return self.platform.bandwidth(params["bus_bits"])
+    def logic(self, fabric: Fabric, geometry: Geometry) -> Area:
+        return resources.estimate(fabric, geometry, self.platform.device)
 
     def view(self, name: str, params: Params) -> View:
         from dse.kernels.gemm import views
@@ -204,7 +186,7 @@ space:                    # a value, a list or a range; one left out keeps its o
 
     def measure(self, params: Params) -> dict[str, Any]:
         schedule = self.schedule(params, keep=False)
-        return self.timing(params, schedule.cycles) | {"dram_bytes": schedule.dram_bytes}
+        return self.measured(params, schedule.cycles, schedule.dram_bytes)
 
     def spells(self, params: Params) -> Spells:
         return self.schedule(params, keep=True).spells()

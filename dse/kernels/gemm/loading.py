@@ -7,7 +7,7 @@ import numpy as np
 from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.jit import formula
 
-_WORDS_QUEUED = 3  # between memory and a gearbox
+WORDS_QUEUED = 3  # between memory and a gearbox
 
 
 class Load(NamedTuple):
@@ -64,7 +64,7 @@ def _load(
     alone = streaming = a_rows * a_time + b_rows * b_time
     if a_rows and b_rows:
         # Each operand has its own gearbox, so one's last words overlap the other's first.
-        queued = _WORDS_QUEUED * word_time
+        queued = WORDS_QUEUED * word_time
         a_hidden = a[2] + min(b_rows * (b_time - b[1]), queued)
         b_hidden = b[2] + min(a_rows * (a_time - a[1]), queued)
         alone = max(alone - min(a_rows * (a_time - a[0] * word_time), a_hidden), a_rows * a_time)

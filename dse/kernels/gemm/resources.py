@@ -179,8 +179,8 @@ def _output_stage(f: Fabric, g: Geometry, device: Fpga) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Fpga) -> Area:
-    f, address_bits = FABRICS[device.family], device.address_bits
+def estimate(f: Fabric, g: Geometry, device: Fpga) -> Area:
+    address_bits = device.address_bits
     # Nearly `size_bits`. Leaving the array out of it keeps the shell's terms small over a grid.
     widest = np.maximum(g.tile_k, 4 * g.tile_n) * g.in_bytes
     size = clog2(np.maximum(g.tile_m, widest) + 1)

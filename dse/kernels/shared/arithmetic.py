@@ -1,11 +1,14 @@
 """Whole-number helpers that take a number or a column alike."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from dse.kernels.shared.jit import formula
+
+_WORTH_NARROWING = 1000  # elements
 
 
 @formula
@@ -19,7 +22,19 @@ def round_up(value: Any, multiple: Any) -> Any:
 
 def clog2(value: Any) -> Any:
     """SystemVerilog's $clog2."""
-    return np.frexp(value - 1)[1].astype(np.int64)
+    if isinstance(value, np.ndarray):
+        return narrowed(np.frexp(value - 1)[1]).astype(np.int64)
+    return np.int64(math.frexp(value - 1)[1])
+
+
+def narrowed(grid: Any) -> Any:
+    """Cut to length 1 along each axis that it does not vary on, so that what follows is cheap."""
+    for axis in range(grid.ndim if grid.ndim > 1 and grid.size > _WORTH_NARROWING else 0):
+        if grid.shape[axis] > 1:
+            first = grid.take([0], axis)
+            if (first == grid.take([-1], axis)).all() and (first == grid).all():
+                grid = first
+    return grid
 
 
 def tabulated(function: Callable[..., Any], *columns: Any) -> Any:
@@ -29,8 +44,8 @@ def tabulated(function: Callable[..., Any], *columns: Any) -> Any:
         return function(*(int(array) for array in arrays))
     sizes = [int(array.max()) + 1 for array in arrays]
     keys, inverse = np.unique(np.ravel_multi_index(arrays, sizes), return_inverse=True)
-    combinations = np.stack(np.unravel_index(keys, sizes), axis=1).tolist()
-    table = np.array([function(*numbers) for numbers in combinations])
+    combinations = (axis.tolist() for axis in np.unravel_index(keys, sizes))
+    table = np.array(list(map(function, *combinations)))
     return table[inverse.reshape(arrays[0].shape)]
 
 

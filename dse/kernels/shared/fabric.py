@@ -6,9 +6,9 @@ written so that its coefficient is near 1.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from dse.kernels.shared.arithmetic import tabulated
 from dse.kernels.shared.grid_sum import GridSum, grid_sum
 
 FITS = Path(__file__).with_name("fits")
+FITTED = ("lut", "ff")
+_NOISE = 1e-6  # more than the order of a sum's terms can move it
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,14 @@ class Fabric:
     dsp_product_register: bool = False
     multiplier: tuple[int, int] = (18, 18)  # the signed operands of one DSP
     least_product_bits: int = 0  # Yosys builds a narrower product from LUTs
+    counted: tuple[str, ...] = FITTED  # the others of those are not worked out
 
     @property
     def lut_inputs(self) -> int:
         return 6 if self.logic == 1 else 4
+
+    def counting(self, names: Collection[str]) -> "Fabric":
+        return _counting(self, tuple(name for name in FITTED if name in names))
 
     @cached_property
     def fit(self) -> dict[str, Any]:
@@ -114,27 +120,37 @@ class Fabric:
     ) -> Area:
         """One instance of an RTL module, without the modules inside it."""
         own, terms = self.fit["modules"].get(name, {}), {"lut": lut, "ff": ff}
-        sums = {key: weighted(given, own.get(key)) for key, given in terms.items()}
+        sums = {key: weighted(terms[key], own.get(key), name) for key in self.counted}
         single = not any(isinstance(total, GridSum) for total in sums.values())
-        if not single and "bram" in exact:
+        if "bram" in exact:
             exact["bram"] = grid_sum([exact["bram"]])
-        return Area(**sums, **exact, parts=((name, terms),) if single else ())
+        return Area(**sums, **exact, parts=((name, terms),) if single and sums else ())
 
-    def columns(self, total: Area) -> dict[str, Any]:
+    def columns(self, total: Area, *, best_case: bool) -> dict[str, Any]:
         """A whole design's metrics. Its clock is known only where nextpnr can check it."""
-        exact = {name: np.asarray(getattr(total, name)) for name in ("dsp", "bram", "uram")}
-        found = {name: np.rint(np.asarray(getattr(total, name))) for name in ("lut", "ff")} | exact
+        found = {name: np.asarray(getattr(total, name)) for name in ("dsp", "bram", "uram")}
+        for name in self.counted:
+            found[name] = np.rint(np.asarray(getattr(total, name)) - _NOISE * best_case)
         if weights := self.fit.get("clock"):
-            found["fmax_mhz"] = np.round(
-                1000 / np.asarray(weighted(period_terms(total), weights)), 1
-            )
+            period = np.asarray(weighted(period_terms(total), weights, "the clock"))
+            found["fmax_mhz"] = np.round(1000 / period, 1)
         return found
 
 
-def weighted(terms: Sequence[Any], weights: Sequence[float] | None) -> Any:
-    """Terms that have not been fitted yet count as they are."""
-    if weights is None or len(weights) != len(terms):
-        weights = [1.0] * len(terms)
+@cache
+def _counting(fabric: Fabric, counted: tuple[str, ...]) -> Fabric:
+    return fabric if counted == fabric.counted else replace(fabric, counted=counted)
+
+
+def weighted(terms: Sequence[Any], weights: Sequence[float] | None, name: str = "a module") -> Any:
+    """The terms of a module that has no fit yet count as they are."""
+    if weights is None or len(terms) == 0:
+        return grid_sum(1.0 * term for term in terms)
+    if len(weights) != len(terms):
+        raise ValueError(
+            f"{name} has {len(terms)} terms, but {len(weights)} weights in {FITS.name}/; "
+            "delete those and run `make fit`"
+        )
     return grid_sum(weight * term for weight, term in zip(weights, terms, strict=True) if weight)
 
 

@@ -49,4 +49,9 @@ class GridSum:
 
 def grid_sum(terms: Iterable[Any]) -> Any:
     """Plain, for a single design."""
-    return sum(GridSum([term]) if getattr(term, "size", 1) > 1 else term for term in terms)
+    total: Any = 0
+    for term in terms:
+        total = total + (
+            GridSum([term]) if isinstance(term, np.ndarray) and term.size > 1 else term
+        )
+    return total

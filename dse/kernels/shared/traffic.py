@@ -1,6 +1,7 @@
-"""What the rows of a tile cost on their way through a gearbox and the bus, for the models."""
+"""For the models: how data flows through a design, and what a tile's rows cost on the bus."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,13 +33,36 @@ def write_cost(offset: Any, size: Any, bus_bytes: Any, beat_bytes: Any) -> RowCo
     return RowCost(words, np.maximum(beats + linger, words), linger)
 
 
-def longest(busy: Sequence[Any]) -> tuple[Any, Any]:
-    """Of the times that a design's parts would take alone: which is the longest, and that time."""
-    which, most = np.array(0, np.int8), busy[0]
-    for index, cycles in enumerate(busy[1:], start=1):
-        which = np.maximum(which, (cycles > most) * np.int8(index))
-        most = np.maximum(cycles, most)
-    return which, most
+class Flow:
+    """The cycles and traffic of designs. What is slow to work out belongs in a property.
+
+    Screening reads `least_cycles` and `least_bytes`, which must never be above the true figures.
+    """
+
+    least_cycles: Any
+    least_bytes: Any
+    # For each `bound`: the time that its part would take if it never waited for another.
+    busy: Sequence[Any] = (0,)
+
+    @property
+    def cycles(self) -> Any:
+        return self.least_cycles
+
+    @property
+    def dram_bytes(self) -> Any:
+        return self.least_bytes
+
+    @property
+    def bound(self) -> Any:
+        which, (most, *others) = np.array(0, np.int8), self.busy
+        for index, cycles in enumerate(others, start=1):
+            which = np.maximum(which, (cycles > most) * np.int8(index))
+            most = np.maximum(cycles, most)
+        return which
+
+
+def longest(*times: Any) -> Any:
+    return reduce(np.maximum, sorted(times, key=np.size))  # small ones first, to stay small
 
 
 def tile_rows(

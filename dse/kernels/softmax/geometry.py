@@ -1,7 +1,7 @@
 """The sizes that follow from a design. The model, the simulation and the RTL all read them here."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ class Arithmetics:
     def __init__(self, whole_bits: int, length: int, family: str) -> None:
         self._fixed, self.length, self._family = (whole_bits, length), length, family
         self._units: dict[Arithmetic, Units] = {}
-        self._found: dict[tuple[Any, ...], Any] = {}
+        self._by_key, self._of_key = cache(self._finder), cache(self._units_of)
 
     def of(self, params: Mapping[str, Any]) -> Units:
         a = Arithmetic(*(params[name] for name in ARITHMETIC), *self._fixed).canonical()  # type: ignore[call-arg]
@@ -30,22 +30,22 @@ class Arithmetics:
 
     def table(self, figures: Callable[..., Any], designs: Mapping[str, Any], *more: str) -> Any:
         """Columns of `figures(units, *values of the other parameters)`, each worked out once."""
-        found = tabulated(partial(self._find, figures), *_keys(designs, more))
+        found = tabulated(self._by_key(figures), *_keys(designs, more))
         return np.moveaxis(np.asarray(found), -1, 0)
 
     def area(self, cost: Callable[..., Area], designs: Mapping[str, Any], *more: str) -> Area:
         """As `table`."""
-        return tabulated_area(partial(self._find, cost), *_keys(designs, more))
+        return tabulated_area(self._by_key(cost), *_keys(designs, more))
 
-    def _find(self, figures: Callable[..., Any], *key: int) -> Any:
-        if (figures, key) not in self._found:
-            params: dict[str, Any] = dict(zip(ARITHMETIC, key, strict=False))
-            params |= {"exp": EXPS[params["exp"]], "normalize": NORMALIZERS[params["normalize"]]}
-            whole = (figures, self.of(params), key[len(ARITHMETIC) :])
-            if whole not in self._found:
-                self._found[whole] = figures(whole[1], *whole[2])
-            self._found[figures, key] = self._found[whole]
-        return self._found[figures, key]
+    def _units_of(self, *key: int) -> Units:
+        params: dict[str, Any] = dict(zip(ARITHMETIC, key, strict=True))
+        words = {"exp": EXPS[params["exp"]], "normalize": NORMALIZERS[params["normalize"]]}
+        return self.of(params | words)
+
+    def _finder(self, figures: Callable[..., Any]) -> Callable[..., Any]:
+        """`figures` as a function of `_keys`, many of which mean the same units."""
+        once, count = cache(figures), len(ARITHMETIC)
+        return cache(lambda *key: once(self._of_key(*key[:count]), *key[count:]))
 
 
 def _keys(designs: Mapping[str, Any], more: tuple[str, ...]) -> list[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.devices import Platform
-from dse.core.errors import SpecError, under, unknown
+from dse.core.errors import SpecError, under
 from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, Run, Spells
@@ -16,15 +16,18 @@ from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import activity, bus_rule, bus_widths, skeleton
 from dse.kernels.shared.arithmetic import clog2, floor_power_of_two
-from dse.kernels.shared.fabric import Area
+from dse.kernels.shared.fabric import Area, Fabric
+from dse.kernels.shared.fpga import check_input_names
 from dse.kernels.shared.jit import records
-from dse.kernels.softmax import accuracy, choices, data, hardware, model, reference, resources, sim
+from dse.kernels.shared.traffic import Flow
+from dse.kernels.softmax import accuracy, choices, data, hardware, reference, resources, sim
 from dse.kernels.softmax.geometry import ARITHMETIC, Arithmetics
+from dse.kernels.softmax.model import ADVICE, Estimate, StreamEstimate
 from dse.kernels.softmax.shell import Geometry, held_bytes
 from dse.kernels.softmax.units import Units
 from dse.kernels.softmax.workload import PARAMETERS, SoftmaxWorkload
 
-_ADVICE = model.ADVICE | skeleton.ADVICE
+_ADVICE = ADVICE | skeleton.ADVICE
 _SAMPLE_LOGITS = 1 << 15
 _CASE_LOGITS = 1 << 19
 _TYPICAL_ORDER = (8, 1)  # lanes and partial sums, for the model's estimate of `online`
@@ -113,44 +116,29 @@ space:                    # a value, a list or a range; one left out keeps its o
             found, self._truth[self._sample], 2.0**-units.arithmetic.out.frac
         )
 
-    def _measure(self, units: Units, *order: int) -> dict[str, float]:
+    def _measure(self, units: Units, *order: int) -> list[float]:
         found = _piped(units, self._x, *order)
-        figures = accuracy.row_errors(found, self._truth, 2.0**-units.arithmetic.out.frac)
-        return {metric.name: value for metric, value in zip(accuracy.METRICS, figures, strict=True)}
+        return accuracy.row_errors(found, self._truth, 2.0**-units.arithmetic.out.frac)
 
-    def model(self, designs: Columns) -> Columns:
-        g = self.geometry(designs)
-        flow = (model.stream_flow if self.streams else model.memory_flow)(g, self._rows)
-        errors = self._arithmetics.table(self._estimate, designs)
-        return {
-            **flow,
-            **self.shell_bound(designs, flow["cycles"]),
-            **self.timing(designs, flow["cycles"]),
-            "macs": np.array(float(self._x.size)),
-            **{
-                metric.name: column for metric, column in zip(accuracy.METRICS, errors, strict=True)
-            },
-            **self.resources(designs),
-        }
+    @property
+    def macs(self) -> float:
+        return float(self._x.size)
 
-    def area(self, designs: Columns) -> Area:
-        core = resources.estimate(self.geometry(designs), self.platform.device, self.streams)
-        return core + self.shell_area(designs)
+    def ideal_cycles(self, designs: Columns | Params) -> Any:
+        return self.macs / designs["lanes"]
 
-    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
-        return {
-            "cycles": cycles,
-            "latency_us": self.latency_us(designs, cycles),
-            "utilization": self._x.size / designs["lanes"] / cycles,
-        }
+    def flow(self, geometry: Geometry) -> Flow:
+        return (StreamEstimate if self.streams else Estimate)(geometry, self._rows)
 
-    def bandwidth(self, params: Params) -> float | None:
-        return None if self.streams else self.platform.bandwidth(params["bus_bits"])
+    def logic(self, fabric: Fabric, geometry: Geometry) -> Area:
+        return resources.estimate(fabric, geometry, self.platform.device, self.streams)
+
+    def errors(self, designs: Columns) -> Any:
+        return self._arithmetics.table(self._estimate, designs)
 
     def inputs(self, given: dict[str, Any]) -> Inputs:
         """Any number of rows, of any length up to the built one."""
-        for name in given.keys() - {"x"}:
-            raise SpecError(unknown("input", name, "x"))
+        check_input_names(given, ["x"])
         if not given:
             return {"x": self._x}
         with under("x"):
@@ -171,16 +159,12 @@ space:                    # a value, a list or a range; one left out keeps its o
         return records(sim.PLAN, vars(g) | g.core.timing() | sizes)[()]
 
     def measure(self, params: Params) -> dict[str, Any]:
-        cycles, dram_bytes = sim.timing(self._plan(params, self._x.shape), self.streams)
+        counts = sim.timing(self._plan(params, self._x.shape), self.streams)
         order = (
             (params["lanes"], params["partial_sums"]) if params["normalize"] == "online" else (1, 1)
         )
         errors = self._measured(self._arithmetics.of(params), *order)
-        return (
-            self.timing(params, cycles)
-            | errors
-            | ({} if self.streams else {"dram_bytes": dram_bytes})
-        )
+        return self.measured(params, *counts) | self.named_errors(errors)
 
     def spells(self, params: Params) -> Spells:
         return activity.spells(partial(sim.timing, self._plan(params, self._x.shape), self.streams))

@@ -8,7 +8,7 @@ import numpy as np
 from dse.core.devices import Fpga
 from dse.kernels.shared import area
 from dse.kernels.shared.arithmetic import ceil_div, clog2, tabulated
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric
+from dse.kernels.shared.fabric import Area, Fabric
 from dse.kernels.softmax.geometry import Core
 from dse.kernels.softmax.shell import Geometry
 from dse.kernels.softmax.units import Units
@@ -136,6 +136,5 @@ def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Fpga, streams: bool) -> Area:
-    f = FABRICS[device.family]
+def estimate(f: Fabric, g: Geometry, device: Fpga, streams: bool) -> Area:
     return _unit(f, g) if streams else _unit(f, g) + _engine(f, g, device.address_bits)

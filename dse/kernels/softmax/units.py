@@ -52,7 +52,9 @@ class Units:
 
     @cached_property
     def weight(self) -> Unit:
-        return _unit(self._plain, "weight", self.family)
+        a = self._plain
+        in_bits = min(a.in_bits, a.whole_bits + a.out_bits)  # a power keeps no more
+        return _unit(replace(a, in_bits=in_bits), "weight", self.family)
 
     @cached_property
     def inverse(self) -> Unit:

@@ -73,12 +73,10 @@ class Accuracy:
         place = 2.0**-self._recipe.out.frac
         return round(float(self._misses(frac_bits, 1, self._first_truth).max()) / place, 6) * place
 
-    def _errors(self, frac_bits: int) -> dict[str, float]:
+    def _errors(self, frac_bits: int) -> list[float]:
+        """Those of `METRICS`."""
         if self._is_exact:
-            return dict.fromkeys((metric.name for metric in METRICS), 0.0)
+            return [0.0] * len(METRICS)
         misses = self._misses(frac_bits, self._steps, self._last_truth)
-        return {
-            "max_error": float(misses.max()),
-            "rms_error": float(np.sqrt(np.square(misses).mean())),
-            "step_error": self.step_error(frac_bits),
-        }
+        rms = np.sqrt(np.square(misses).mean())
+        return [float(misses.max()), float(rms), self.step_error(frac_bits)]

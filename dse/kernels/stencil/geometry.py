@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.devices import Platform
-from dse.kernels.shared.arithmetic import ceil_div, clog2, round_up, tabulated
+from dse.kernels.shared.arithmetic import ceil_div, clog2, narrowed, round_up, tabulated
 from dse.kernels.shared.circuit.netlist import Netlist
 from dse.kernels.shared.jit import record, records
 from dse.kernels.stencil.recipe import Recipe
@@ -24,13 +24,24 @@ PLAN = record(
 )
 
 
+def of_rule(
+    recipe: Recipe,
+    design: Mapping[str, Any],
+    figure: Callable[[Netlist], Any],
+    table: Callable[..., Any] = tabulated,
+) -> Any:
+    """A figure of each design's netlist."""
+    key = design["frac_bits"] * recipe.rounds, np.minimum(design["tap_par"], recipe.taps)
+    return table(lambda *numbers: figure(recipe.netlist(*numbers)), *key)
+
+
 class Geometry:
     """Of one design, or of columns of designs."""
 
     def __init__(
         self, recipe: Recipe, platform: Platform, streams: bool, design: Mapping[str, Any]
     ) -> None:
-        self.recipe, self.streams, self._design = recipe, streams, design
+        self.recipe, self.streams, self.design = recipe, streams, design
         self.z, self.y, self.x = z, y, x = recipe.zyx
         self.par, self.row_par, self.chain = design["par"], design["row_par"], design["chain"]
         self.line_memory = design["line_memory"]
@@ -39,15 +50,15 @@ class Geometry:
         self.passes = ceil_div(recipe.steps, self.chain)
         self.skipped = self.passes * self.chain - recipe.steps  # cores, in the first pass
 
-        self.fold = self.of_rule(lambda rule: rule.fold)
+        self.fold = of_rule(recipe, design, lambda rule: rule.fold)
         buffers = 3 * (z.window > 1) + 3 * (y.window > 1)
-        self.core_latency = buffers + 2 + self.of_rule(lambda rule: rule.latency)
+        self.core_latency = buffers + 2 + of_rule(recipe, design, lambda rule: rule.latency)
         self.depth = self.chain * self.core_latency + 1  # from the raster to its FIFO
 
         self.z_trail, self.y_trail, self.x_trail = (self.chain * a.reach[1] for a in recipe.zyx)
         self.z_lead = self.chain * z.reach[0] * z.wraps
-        self.y_lead = self.chain * y.reach[0] * (y.wraps | (self.tile_rows < y.extent))
-        self.x_lead = self.chain * x.reach[0] * (x.wraps | (self.tile_cols < x.extent))
+        self.y_lead = self.chain * y.reach[0] * (y.wraps or narrowed(self.tile_rows < y.extent))
+        self.x_lead = self.chain * x.reach[0] * (x.wraps or narrowed(self.tile_cols < x.extent))
         if streams:
             self.x_lead = round_up(self.x_lead, self.par)  # so that stored rows stay in their lanes
         span = self.x_lead + self.tile_cols
@@ -89,15 +100,6 @@ class Geometry:
         along_y = self.y_lead + self.y.extent + self.y_trail + self.row_par * self.tile_rows
         along_x = self.x_lead + self.x.extent + self.x_trail + 2 * self.par + self.x.window
         return clog2(np.maximum(np.maximum(along_z, along_y), along_x) + 2) + 1
-
-    def of_rule(
-        self, figure: Callable[[Netlist], Any], table: Callable[..., Any] = tabulated
-    ) -> Any:
-        def of(frac_bits: int, tap_par: int) -> Any:
-            return figure(self.recipe.netlist(frac_bits, tap_par))
-
-        taps = np.minimum(self._design["tap_par"], self.recipe.taps)
-        return table(of, self._design["frac_bits"] * self.recipe.rounds, taps)
 
     def plans(self) -> NDArray[Any]:
         values = vars(self).copy()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.devices import Platform
-from dse.core.errors import SpecError, under, unknown
+from dse.core.errors import under
 from dse.core.formats import Format
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, Run, Spells, View
@@ -19,12 +19,13 @@ from dse.kernels.shared import activity, skeleton
 from dse.kernels.shared.arithmetic import tabulated
 from dse.kernels.shared.circuit.cost import cost
 from dse.kernels.shared.circuit.netlist import Netlist
-from dse.kernels.shared.fabric import FABRICS, Area
-from dse.kernels.shared.jit import for_each
-from dse.kernels.stencil import accuracy, choices, data, hardware, pipeline, resources, sim, vectors
+from dse.kernels.shared.fabric import Area, Fabric
+from dse.kernels.shared.fpga import check_input_names
+from dse.kernels.shared.traffic import Flow
+from dse.kernels.stencil import accuracy, choices, data, hardware, resources, sim, vectors
 from dse.kernels.stencil.accuracy import Accuracy
-from dse.kernels.stencil.geometry import Geometry
-from dse.kernels.stencil.model import ADVICE, Estimate, stream_cycles
+from dse.kernels.stencil.geometry import Geometry, of_rule
+from dse.kernels.stencil.model import ADVICE, Estimate, StreamEstimate
 from dse.kernels.stencil.recipe import Recipe
 from dse.kernels.stencil.workload import PARAMETERS, StencilWorkload
 
@@ -40,7 +41,6 @@ class Stencil(skeleton.StreamKernel[StencilWorkload]):
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
     objectives = ("latency_us", "lut", "bram", "dsp")
-    flattered = (("cycles", 1), ("latency_us", 1), ("utilization", -1), ("dram_bytes", 1))
     lanes = "par"
     arithmetic = ("frac_bits",)
     advice = _ADVICE
@@ -67,11 +67,10 @@ space:                    # a value, a list or a range; one left out keeps its o
         self, workload: StencilWorkload, platform: Platform, interface: str = "memory"
     ) -> None:
         super().__init__(workload, platform, interface)
-        fabric = FABRICS[platform.device.family]
         with under("workload"):
-            self.recipe = Recipe(workload, fabric.multiplier)
+            self.recipe = Recipe(workload, self.fabric.multiplier)
         self._data = data.from_file(workload, self.recipe)
-        self.rule_cost = cache(partial(cost, fabric=fabric))
+        self.rule_cost = cache(partial(cost, fabric=self.fabric))
 
     def implied(self, bounded: set[str]) -> list[str]:
         if not self.recipe.rounds or bounded & {metric.name for metric in accuracy.METRICS}:
@@ -134,50 +133,24 @@ space:                    # a value, a list or a range; one left out keeps its o
         r, cells = self.recipe, self.recipe.cells(x)
         return cells, r.stepped(r.integer(params["frac_bits"]), cells, r.steps)
 
-    def model(self, designs: Columns) -> Columns:
-        return self._metrics(designs, detailed=True)
+    @property
+    def macs(self) -> float:
+        return float(self.recipe.updates * self.recipe.products)
 
-    def best_case(self, designs: Columns) -> Columns:
-        return self._metrics(designs, detailed=False)
+    def ideal_cycles(self, designs: Columns | Params) -> Any:
+        fold = of_rule(self.recipe, designs, lambda rule: rule.fold)
+        lanes = designs["par"] * designs["row_par"] * designs["chain"]
+        return float(self.recipe.updates) * fold / lanes
 
-    def _metrics(self, designs: Columns, *, detailed: bool) -> Columns:
-        g, r = self.geometry(designs), self.recipe
-        if self.streams:
-            cycles, flow = stream_cycles(g), {"bound": np.array(0)}
-        else:
-            estimate = Estimate(g)
-            cycles, traffic = estimate.least_cycles, estimate.least_bytes
-            if detailed:
-                more_cycles, more_traffic = for_each(pipeline.estimate, g.plans(), outputs=2)
-                cycles, traffic = np.maximum(cycles, more_cycles), np.maximum(traffic, more_traffic)
-            flow = {"bound": estimate.bound, "dram_bytes": traffic}
-        errors = tabulated(
-            lambda bits: np.array([*self._estimated.errors(bits).values()]),
-            designs["frac_bits"] * r.rounds,
-        )
-        return {
-            **self._timing(designs, g, cycles),
-            "macs": np.array(float(r.updates * r.products)),
-            **flow,
-            **self.shell_bound(designs, cycles),
-            **{metric.name: errors[..., i] for i, metric in enumerate(accuracy.METRICS)},
-            **self.resources(designs),
-        }
+    def flow(self, geometry: Geometry) -> Flow:
+        return StreamEstimate(geometry) if self.streams else Estimate(geometry)
 
-    def area(self, designs: Columns) -> Area:
-        core = resources.estimate(self.geometry(designs), self.platform.device, self.rule_cost)
-        return core + self.shell_area(designs)
+    def logic(self, fabric: Fabric, geometry: Geometry) -> Area:
+        return resources.estimate(fabric, geometry, self.platform.device, self.rule_cost)
 
-    def timing(self, designs: Columns | Params, cycles: Any) -> dict[str, Any]:
-        return self._timing(designs, self.geometry(designs), cycles)
-
-    def _timing(self, designs: Columns | Params, g: Geometry, cycles: Any) -> dict[str, Any]:
-        work = float(self.recipe.updates) * g.fold / (g.par * g.row_par * g.chain)
-        latency_us = self.latency_us(designs, cycles)
-        return {"cycles": cycles, "latency_us": latency_us, "utilization": work / cycles}
-
-    def bandwidth(self, params: Params) -> float | None:
-        return None if self.streams else self.platform.bandwidth(params["bus_bits"])
+    def errors(self, designs: Columns) -> Iterable[Any]:
+        table = tabulated(self._estimated.errors, designs["frac_bits"] * self.recipe.rounds)
+        return np.moveaxis(np.asarray(table), -1, 0)
 
     def view(self, name: str, params: Params) -> View:
         from dse.kernels.stencil import views
@@ -185,8 +158,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         return views.window(self.geometry(params), self.inputs({})["x"])
 
     def inputs(self, given: dict[str, Any]) -> Inputs:
-        for name in given.keys() - {"x"}:
-            raise SpecError(unknown("input", name, "x"))
+        check_input_names(given, ["x"])
         if given:
             with under("x"):
                 return {"x": data.checked(self.recipe, given["x"])}
@@ -200,13 +172,9 @@ space:                    # a value, a list or a range; one left out keeps its o
         return self.geometry(params).plans()[()]
 
     def measure(self, params: Params) -> dict[str, Any]:
-        cycles, dram_bytes = sim.timing(self._plan(params), self.streams)
         errors = self._measured.errors(params["frac_bits"] * self.recipe.rounds)
-        return (
-            self.timing(params, cycles)
-            | errors
-            | ({} if self.streams else {"dram_bytes": dram_bytes})
-        )
+        counts = sim.timing(self._plan(params), self.streams)
+        return self.measured(params, *counts) | self.named_errors(errors)
 
     def spells(self, params: Params) -> Spells:
         return activity.spells(partial(sim.timing, self._plan(params), self.streams))

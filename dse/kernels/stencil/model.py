@@ -1,5 +1,6 @@
 """The `model` fidelity's cycles, traffic and bound."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from dse.core.devices import WORD
 from dse.kernels.shared import OUTSTANDING
 from dse.kernels.shared.arithmetic import ceil_div
-from dse.kernels.shared.traffic import longest
+from dse.kernels.shared.jit import for_each
+from dse.kernels.shared.traffic import Flow, longest
+from dse.kernels.stencil import pipeline
 from dse.kernels.stencil.geometry import Geometry
 
-# The bounds, in the order of `Estimate.bound`.
+# The bounds, in the order of `Estimate.busy`.
 ADVICE = {
     "compute": "The engines take longest. Raise par, row_par, tap_par or chain.",
     "read": "Reading takes longest. A wider bus, larger tiles or a longer chain helps.",
@@ -19,23 +22,25 @@ ADVICE = {
 }
 
 
-def stream_cycles(g: Geometry) -> Any:
+class StreamEstimate(Flow):
     """Exact: nothing holds the raster up once it has started."""
-    z, y, x = g.recipe.zyx
-    lines = (g.z_lead + z.extent + g.z_trail * (not z.loss)) * (
-        g.y_lead + y.extent + g.y_trail * (not y.loss)
-    )
-    beats = ceil_div(g.x_lead + x.extent + g.x_trail * (not x.loss), g.par)
-    line = (beats - 1) * g.fold
-    period = line + np.maximum(g.fold, np.maximum(4 - beats, 1))
-    stored = g.block_rows * ceil_div(x.extent, g.par) + 6 if g.replay_blocks else 0
-    shift = g.x_trail % g.par
-    spills = (shift > 0) & (shift + (x.extent - g.chain * x.loss - 1) % g.par < g.par)
-    return stored + (lines - 1.0) * period + line + g.depth + spills + 4
+
+    def __init__(self, g: Geometry) -> None:
+        z, y, x = g.recipe.zyx
+        lines = (g.z_lead + z.extent + g.z_trail * (not z.loss)) * (
+            g.y_lead + y.extent + g.y_trail * (not y.loss)
+        )
+        beats = ceil_div(g.x_lead + x.extent + g.x_trail * (not x.loss), g.par)
+        line = (beats - 1) * g.fold
+        period = line + np.maximum(g.fold, np.maximum(4 - beats, 1))
+        stored = g.block_rows * ceil_div(x.extent, g.par) + 6 if g.replay_blocks else 0
+        shift = g.x_trail % g.par
+        spills = (shift > 0) & (shift + (x.extent - g.chain * x.loss - 1) % g.par < g.par)
+        self.least_cycles = stored + (lines - 1.0) * period + line + g.depth + spills + 4
 
 
-class Estimate:
-    """Of the memory shell: what each part would take if it never waited for another."""
+class Estimate(Flow):
+    """Of the memory shell."""
 
     def __init__(self, g: Geometry) -> None:
         z, y, x = g.recipe.zyx
@@ -57,12 +62,24 @@ class Estimate:
             planes * rows * 1.0 * g.passes * np.maximum(cols * g.out_bytes / g.bus_bytes, strips)
         )
         shared, waits = (read + written) * (WORD / g.rate), 2.0 * g.latency * g.passes
-        busy = (
+        self._geometry = g
+        self.busy = (
             compute,
             np.maximum(read, shared * (read >= written)),
             np.maximum(written, shared * (read < written)),
             np.maximum(waits, loads * strips * (g.latency / OUTSTANDING)),
         )
-        self.bound, most = longest(busy)
-        self.least_cycles = np.floor(most)
+        self.least_cycles = np.floor(longest(*self.busy))
         self.least_bytes = np.floor(read + written) * g.bus_bytes
+
+    @cached_property
+    def _detailed(self) -> Any:
+        return for_each(pipeline.estimate, self._geometry.plans(), outputs=2)
+
+    @property
+    def cycles(self) -> Any:
+        return np.maximum(self.least_cycles, self._detailed[0])
+
+    @property
+    def dram_bytes(self) -> Any:
+        return np.maximum(self.least_bytes, self._detailed[1])

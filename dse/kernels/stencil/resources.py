@@ -10,8 +10,8 @@ from dse.kernels.shared import area
 from dse.kernels.shared.area import small_memory
 from dse.kernels.shared.arithmetic import ceil_div, clog2
 from dse.kernels.shared.circuit.netlist import Netlist
-from dse.kernels.shared.fabric import FABRICS, Area, Fabric, tabulated_area
-from dse.kernels.stencil.geometry import Geometry
+from dse.kernels.shared.fabric import Area, Fabric, tabulated_area
+from dse.kernels.stencil.geometry import Geometry, of_rule
 from dse.kernels.stencil.grid import Axis
 
 _ARGUMENT_WORDS = 8
@@ -203,8 +203,7 @@ def _engine(f: Fabric, g: Geometry, address_bits: int) -> Area:
     )
 
 
-def estimate(g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
+def estimate(f: Fabric, g: Geometry, device: Fpga, cost: Callable[[Netlist], Area]) -> Area:
     """`cost` gives that of the rule for one cell."""
-    f = FABRICS[device.family]
     shell = _stream(f, g) if g.streams else _engine(f, g, device.address_bits)
-    return shell + _raster(f, g, g.of_rule(cost, tabulated_area))
+    return shell + _raster(f, g, of_rule(g.recipe, g.design, cost, tabulated_area))

@@ -12,7 +12,7 @@ from dse.core.devices import Platform
 from dse.core.errors import SpecError
 from dse.core.hardware import Case, Hardware, Hls, Job
 from dse.core.kernel import Inputs, LayeredKernel, Run, Spells
-from dse.core.metrics import Metric
+from dse.core.metrics import AREA, Metric
 from dse.core.space import Columns, Params, as_columns, shape_of
 from dse.kernels.gemm.kernel import Gemm
 from dse.kernels.gemm.network import choices, export
@@ -35,7 +35,7 @@ class Network(LayeredKernel[NetworkWorkload]):
     parameters = Gemm.parameters
     metrics = (*Gemm.metrics, _LOWERING)
     objectives = Gemm.objectives
-    flattered = (*Gemm.flattered, ("dram_bytes", 1))
+    flattered = Gemm.flattered
     advice = Gemm.advice
 
     def __init__(
@@ -96,7 +96,8 @@ class Network(LayeredKernel[NetworkWorkload]):
             totals = self._summed(self._tiler.best(columns))
             self._totals.update(zip(batch, zip(*totals, strict=True), strict=True))
         cycles, traffic, bound = np.array([self._totals[key] for key in keys]).T.reshape(3, *shape)
-        return self._metrics(designs, cycles, traffic) | {"bound": bound.astype(np.int8)}
+        metrics = self._metrics(designs, cycles, traffic, best_case=False)
+        return metrics | {"bound": bound.astype(np.int8)}
 
     def _summed(self, tiled: Tiled) -> tuple[Any, Any, Any]:
         """A network's bound is the one under which it spends the most cycles."""
@@ -109,15 +110,16 @@ class Network(LayeredKernel[NetworkWorkload]):
         cycles = traffic = 0
         for repeats, least in zip(self.repeats, self._tiler.least(designs), strict=True):
             cycles, traffic = cycles + repeats * least[0], traffic + repeats * least[1]
-        return self._metrics(designs, cycles, traffic)
+        return self._metrics(designs, cycles, traffic, best_case=True)
 
-    def _metrics(self, designs: Columns, cycles: Any, traffic: Any) -> Columns:
+    def _metrics(self, designs: Columns, cycles: Any, traffic: Any, *, best_case: bool) -> Columns:
+        geometry, names = self.largest.geometry(designs), [metric.name for metric in AREA]
         return {
             **self.timing(designs, cycles),
             "macs": np.array(self.macs),
             "dram_bytes": traffic,
             "lowering_bytes": np.array(self.lowering_bytes),
-            **self.largest.resources(designs),
+            **self.largest.resources(designs, geometry, names, best_case=best_case),
         }
 
     def timing(self, designs: Columns | Params, cycles: Any, macs: Any = None) -> dict[str, Any]:
@@ -125,7 +127,7 @@ class Network(LayeredKernel[NetworkWorkload]):
         share = (self.macs if macs is None else macs) / float(self.largest.workload.macs)
         return timing | {"utilization": timing["utilization"] * share}
 
-    def bandwidth(self, params: Params) -> float:
+    def bandwidth(self, params: Params) -> float | None:
         return self.largest.bandwidth(params)
 
     def tiled(self, params: Params) -> Tiled:

@@ -63,7 +63,7 @@ class Tiler:
         tiles = shortlist(records(PAIR, known).ravel()).transpose(2, 0, 1).copy()
         tiled = self._geometry(designs | dict(zip(TILES, tiles, strict=True)))
         estimate = Estimate(cast(GemmWorkload, sizes), tiled, platform)
-        cycles = np.maximum(estimate.cycles(), self._least(g, sizes)[0])
+        cycles = np.maximum(estimate.cycles, self._least(g, sizes)[0])
         chosen = np.arange(len(cycles)), np.lexsort([estimate.dram_bytes, cycles])[:, 0]
         return [column[chosen] for column in (*tiles, cycles, estimate.dram_bytes, estimate.bound)]
 
