@@ -41,9 +41,10 @@ def test_unbeaten_agrees_with_comparing_every_pair(objectives):
 def test_screening_heeds_limits_that_its_first_pass_overlooks(kernel, worth_checking, monkeypatch):
     monkeypatch.setattr("dse.search.screen._WORTH_CHECKING", worth_checking)
     monkeypatch.setattr("dse.search.screen._WARM_UP", 300)
-    monkeypatch.setattr("dse.search.screen.BLOCK", 4000)
+    monkeypatch.setattr("dse.search.screen.BLOCK", 2000)
+    sides = range(1, 25)
     workload, space = {
-        "gemm": ({"m": 24, "k": 40, "n": 24}, {"dataflow": "os", "pack": 1}),
+        "gemm": ({"m": 24, "k": 40, "n": 24}, SMALL_SPACE | {"rows": sides, "cols": sides}),
         "stencil": ({"shape": [64, 200], "rule": "life", "steps": 4}, {}),
     }[kernel]
     free = dse.Problem(
@@ -52,7 +53,8 @@ def test_screening_heeds_limits_that_its_first_pass_overlooks(kernel, worth_chec
     unlimited = free.screen()
     problem = free.replace(constraints=[f"{n} < {unlimited[n].max() // 2}" for n in ("lut", "ff")])
     every, objectives = problem.sweep(**problem.spec["space"]), problem.task.objectives
-    wanted = brute_force_front(every[every["feasible"]], objectives)
+    fastest = every[every["feasible"]].groupby("bram", as_index=False)["cycles"].min()
+    wanted = brute_force_front(fastest, objectives)
     assert problem.size > 16_000
     assert set(cost_vectors(problem.screen(), objectives)) == wanted
     assert wanted != set(cost_vectors(unlimited, objectives))

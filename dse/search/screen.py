@@ -166,7 +166,7 @@ def _enumerate(front: _Front, names: set[str], progress: Progress) -> None:
     task, done = front.task, 0
     np.empty(_KEPT_BYTES, np.uint8)
     points, hopes = [], []
-    for block in task.space.blocks(BLOCK):
+    for block in task.space.blocks(2 * BLOCK):  # few of a grid's arrays are as large as it is
         where, costs = _hopeful(front, block.columns, names)
         points.append(block.points(where))
         hopes.append(costs)
