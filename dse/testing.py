@@ -43,6 +43,8 @@ class Contract:
                 assert np.all(signs[name] * best[name] <= signs[name] * column), name
             else:
                 np.testing.assert_array_equal(best[name], column)
+        for name in best:
+            np.testing.assert_array_equal(kernel.best_case_of(designs, {name})[name], best[name])
 
     def test_it_explains_itself(self, problem: Problem) -> None:
         kernel, design = problem.task.kernel, problem.design()

@@ -42,8 +42,7 @@ def _guided(task: Task, screening: Callable[[], Screening]) -> Proposer:
         return GuidedSampler(task, screening())
     from dse.search.learning import LearningSampler
 
-    modelled = task.objectives.keys() <= task.model(task.complete({})).keys()
-    return LearningSampler(task, screening() if modelled else None)
+    return LearningSampler(task, screening() if task.models_objectives else None)
 
 
 @contextmanager

@@ -73,11 +73,11 @@ def formula(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
 
 
-def for_each(loop: Callable[[Any, Any], None], records: Any, outputs: int) -> Any:
+def for_each(loop: Any, records: Any, outputs: int) -> Any:
     """Calls a `compiled` loop of `formula`s, which sets a row of numbers for each record."""
     flat, results = records.ravel(), np.empty((records.size, outputs))
-    if records.size <= _COMPILE_ABOVE:
-        loop, flat = loop.py_func, flat.view(np.recarray)  # type: ignore[attr-defined]
+    if records.size <= _COMPILE_ABOVE and not loop.signatures:
+        loop, flat = loop.py_func, flat.view(np.recarray)
     loop(flat, results)
     return results.T.reshape(outputs, *records.shape)
 
@@ -92,7 +92,7 @@ def over_columns(function: Callable[..., float]) -> Callable[..., Any]:
 
     def apply(*columns: Any) -> Any:
         arrays = [np.asarray(column, np.float64) for column in columns]
-        few = np.broadcast(*arrays).size <= _COMPILE_ABOVE
+        few = np.broadcast(*arrays).size <= _COMPILE_ABOVE and not ufunc.cache_info().currsize
         with np.errstate(invalid="ignore", divide="ignore"):  # raised by results that go unused
             return (np.vectorize(function, [np.float64]) if few else ufunc())(*arrays)
 
