@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from dse.core.kernel import Inputs
 from dse.core.metrics import error_metric
@@ -23,6 +24,7 @@ class Accuracy:
     """Over all the queries, or over a sample of about that many logits."""
 
     def __init__(self, inputs: Inputs, most_logits: int | None = None) -> None:
+        self._threads = ThreadpoolController()
         self._inputs, tokens = inputs, inputs["q"].shape[1]
         logits = reference.logits(inputs).reshape(-1, tokens)
         truth = exact_softmax(logits)
@@ -35,7 +37,10 @@ class Accuracy:
 
     def _times_v(self, probabilities: Any, v: Any) -> Any:
         pairs = zip(np.split(probabilities, self._head_starts), v, strict=True)
-        return np.concatenate([rows @ head for rows, head in pairs])
+        with self._threads.limit(
+            limits=1
+        ):  # on a busy machine, threads cost milliseconds a product
+            return np.concatenate([rows @ head for rows, head in pairs])
 
     def _scores_at(self, bits: int) -> tuple[Any, data.Scales]:
         scales = data.Scales.of(self._inputs, bits)

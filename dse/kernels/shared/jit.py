@@ -75,11 +75,13 @@ def formula(function: Function) -> Function:
 
 def for_each(loop: Any, records: Any, outputs: int) -> Any:
     """Calls a `compiled` loop of `formula`s, which sets a row of numbers for each record."""
-    flat, results = records.ravel(), np.empty((records.size, outputs))
-    if records.size <= _COMPILE_ABOVE and not loop.signatures:
+    # Designs often differ only in what their records leave out.
+    distinct, inverse = np.unique(records.ravel().view(f"V{records.itemsize}"), return_inverse=True)
+    flat, results = distinct.view(records.dtype), np.empty((len(distinct), outputs))
+    if len(flat) <= _COMPILE_ABOVE and not loop.signatures:
         loop, flat = loop.py_func, flat.view(np.recarray)
     loop(flat, results)
-    return results.T.reshape(outputs, *records.shape)
+    return results[inverse].T.reshape(outputs, *records.shape)
 
 
 def over_columns(function: Callable[..., float]) -> Callable[..., Any]:

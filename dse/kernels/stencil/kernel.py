@@ -72,6 +72,7 @@ space:                    # a value, a list or a range; one left out keeps its o
             self.recipe = Recipe(workload, self.fabric.multiplier)
         self._data = data.from_file(workload, self.recipe)
         self.rule_cost = cache(partial(cost, fabric=self.fabric))
+        self._timings: dict[bytes, sim.Timing] = {}
 
     def implied(self, bounded: set[str]) -> list[str]:
         if not self.recipe.rounds or bounded & {metric.name for metric in accuracy.METRICS}:
@@ -172,16 +173,21 @@ space:                    # a value, a list or a range; one left out keeps its o
     def _plan(self, params: Params) -> Any:
         return self.geometry(params).plans()[()]
 
+    def _timing(self, params: Params) -> sim.Timing:
+        """Designs that differ only in their kind of RAM, say, share a plan."""
+        if (key := (plan := self._plan(params)).tobytes()) not in self._timings:
+            self._timings[key] = sim.timing(plan, self.streams)
+        return self._timings[key]
+
     def measure(self, params: Params) -> dict[str, Any]:
         errors = self._measured.errors(params["frac_bits"] * self.recipe.rounds)
-        counts = sim.timing(self._plan(params), self.streams)
-        return self.measured(params, *counts) | self.named_errors(errors)
+        return self.measured(params, *self._timing(params)) | self.named_errors(errors)
 
     def spells(self, params: Params) -> Spells:
         return activity.spells(partial(sim.timing, self._plan(params), self.streams))
 
     def simulate(self, params: Params, inputs: Inputs) -> Run:
-        r, cycles = self.recipe, sim.timing(self._plan(params), self.streams).cycles
+        r, cycles = self.recipe, self._timing(params).cycles
         cells = r.stepped(self.netlist(params).root, r.cells(inputs["x"]), r.steps)
         return Run(r.out.decode(cells), cycles, "sim", partial(self.spells, params))
 
