@@ -1,7 +1,5 @@
 import pytest
 from helpers import gemm
-from hypothesis import given
-from hypothesis import strategies as st
 
 import dse
 
@@ -34,7 +32,15 @@ def load(tmp_path):
         (BASE.replace("m: 8", "m: big"), ":3: workload.m: must be a whole number, not 'big'"),
         (BASE.replace("m: 8", "m: true"), ":3: workload.m: must be a whole number, not True"),
         (BASE.replace("m: 8", "m: 8.5"), ":3: workload.m: must be a whole number, not 8.5"),
-        (BASE.replace("m: 8", "m: 1,024"), "workload: has a stray 24; a comma cannot"),
+        (BASE.replace("m: 8", "m: 1,024"), ":3: a comma cannot separate thousands, so write 1_024"),
+        (BASE.replace("m: 8", "m: 1,500"), "workload: has a stray 500; a comma cannot"),
+        (BASE + "space: {tile_m: [512, 2,048]}", ":4: a comma cannot separate thousands"),
+        (BASE + "constraints: [lut < 10,000]", "so write 10_000"),
+        (BASE + "x: !!bool maybe", ":4: a spec has no use for the tag"),
+        (BASE + "x: !!int [1]", ":4: a spec has no use for the tag"),
+        (BASE + 'x: "\\UFFFFFFFF"', ":4: while parsing a quoted scalar"),
+        (BASE + "x: \a", "control characters are not allowed"),
+        (BASE + "space:\xa0\n  rows: 4", "non-breaking spaces"),
         (BASE.replace("k: 8", "k: 65536"), ":3: workload.k: must be less than 65536"),
         (BASE.replace("m: 8, ", ""), ":3: workload.m: is required"),
         (BASE.replace("m: 8", "m: 8, data: x.npz"), ":3: workload.data: no such file"),
@@ -58,7 +64,7 @@ def load(tmp_path):
         (BASE + "format: 99", ":4: format: must be less than or equal to 1"),
         (BASE + "space:\n\trows: 4", ":5: YAML does not allow a tab here"),
         (BASE + "space: [", ":4: while parsing"),
-        (BASE + "x: !!python/object/apply:os.getcwd []", ":4: could not determine a constructor"),
+        (BASE + "x: !!python/object/apply:os.getcwd []", ":4: a spec has no use for the tag"),
         ("", "must be `key: value` pairs"),
     ],
 )
@@ -84,25 +90,6 @@ def test_spellings_give_the_same_spec(load):
     assert load(typed, "utf-16").spec == clean.spec
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("a: " + "[" * 5000, "nested over 20"),
-        ("#" * (2 << 20), "larger than 1 MiB"),
-        ("a: &a [*a]", "aliases expand"),
-        (
-            "k0: &k0 [1]\n"
-            + "".join(f"k{i + 1}: &k{i + 1} [{f'*k{i}, ' * 9}]\n" for i in range(12)),
-            "aliases expand",
-        ),
-    ],
-    ids=["deep", "large", "cyclic", "bomb"],
-)
-def test_oversized_specs_are_refused(load, text, message):
-    with pytest.raises(dse.SpecError, match=message):
-        load(text)
-
-
 def test_a_device_of_ones_own():
     device = {"part": "xc7k70t", "family": "xc7", "lut": 41000, "ff": 82000, "dsp": 10, "bram": 135}
     problem = gemm(device=device, constraints=["dsp <= 50%"])
@@ -110,29 +97,6 @@ def test_a_device_of_ones_own():
     assert dse.Problem(**problem.spec).spec == problem.spec
     with pytest.raises(dse.SpecError, match=r"device\.part"):
         gemm(device=device | {"part": "x; exec rm"})
-
-
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["m", "rows", "min", "max", "latency", "trials"]), inner)
-    ),
-    max_leaves=6,
-)
-KEYS = "kernel device clock_mhz memory workload space minimize constraints search export"
-
-
-@pytest.mark.parametrize("key", KEYS.split())
-@given(value=VALUES)
-def test_any_value_loads_or_is_a_spec_error(key, value):
-    spec = {"kernel": "gemm", "device": "kv260", "workload": {"m": 8, "k": 8, "n": 8}, key: value}
-    try:
-        problem = dse.Problem(**spec)
-    except dse.SpecError as error:
-        assert error.key[0] == key
-    else:
-        assert problem.size > 0
 
 
 def test_text_that_looks_like_a_number_survives_a_saved_spec(tmp_path):

@@ -46,7 +46,7 @@ class Calibration(Section):
     family: Annotated[str, one_of("family", "xc7", "xcup")]
     tool: Annotated[str, one_of("tool", *TOOLS)]
     reports: Count
-    models: dict[str, Count]  # the kernels that it was fitted on, with their versions
+    models: Annotated[dict[str, Count], Field(min_length=1)]  # each fitted kernel's version
     weights: dict[_Resource, Annotated[dict[_Term, _Weight], Field(min_length=1)]]
 
     @classmethod

@@ -54,7 +54,7 @@ def parse_constraint(
     text: str, metrics: Mapping[str, Metric], platform: Platform[Any]
 ) -> Constraint:
     if not (match := _FORM.fullmatch(text.strip())):
-        raise SpecError(f"{text!r} is not like 'lut <= 70%' or 'latency_us < 500'")
+        raise SpecError(f"{text!r:.60} is not like 'lut <= 70%' or 'latency_us < 500'")
     name, sign, limit, percent = match.groups()
     name, sign = choose("metric", name, metrics), _SPELLINGS.get(sign, sign)
     if words := metrics[name].words:
@@ -65,8 +65,8 @@ def parse_constraint(
         number = float(limit)
     except ValueError:
         number = np.nan
-    if not np.isfinite(number):
-        raise SpecError(f"{limit!r} is not a number; write it like 1500, 1_500 or 1.5e3")
+    if not abs(number) < 1e200:  # so that a share of a device is finite too
+        raise SpecError(f"{limit!r:.60} is not a number; write it like 1500, 1_500 or 1.5e3")
     if percent:
         wholes = platform.device.capacities | {"utilization": 1}
         if name not in wholes and not platform.device.capacities:

@@ -19,7 +19,9 @@ class SpecError(DseError, ValueError):
         self.cause, self.key, self.place = cause, key, place
 
     def __str__(self) -> str:
-        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.key)
+        path = "".join(
+            f"[{part}]" if isinstance(part, int) else f".{part!s:.100}" for part in self.key
+        )
         return ": ".join(filter(None, [self.place, path.removeprefix("."), self.cause]))
 
 
@@ -55,12 +57,12 @@ def under(*key: str | int) -> Iterator[None]:
 def unknown(kind: str, word: object, known: Iterable[str]) -> str:
     """Says that `word` is not a known `kind`, and suggests the nearest that is."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(word)[:100].lower(), names, n=1, cutoff=0.5)
     hints = [f"did you mean {name!r}?" for name in nearest]
     if not nearest or len(names) <= 5:
-        hints.append(f"choose from {', '.join(names)}")
+        hints.append(f"choose from {', '.join(names):.1000}")
     hint = " Or ".join(hints)
-    return f"unknown {kind} {word!r}; {hint}"
+    return f"unknown {kind} {word!r:.100}; {hint}"
 
 
 def choose(kind: str, word: object, known: Iterable[str]) -> str:

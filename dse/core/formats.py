@@ -38,7 +38,7 @@ class Format:
         if text == "bool":
             return cls(1, is_bool=True)
         if not (match := _NAME.fullmatch(text)):
-            raise SpecError(f"{name!r} is not a type like bool, int8, uint12, q16.16 or uq8.8")
+            raise SpecError(f"{name!r:.60} is not a type like bool, int8, uint12, q16.16 or uq8.8")
         whole, frac = int(match[2] or match[3]), int(match[4] or 0)
         found = cls(whole + frac, frac, signed=not match[1])
         if not 1 <= found.bits <= found.most_bits:
@@ -81,7 +81,8 @@ class Format:
     def encode(self, values: ArrayLike) -> NDArray[Any]:
         """Fixed point is truncated. A value that does not fit is refused, never wrapped."""
         array = numeric(values)
-        whole = np.trunc(array * np.float64(1 << self.frac)) if self.frac else array
+        with np.errstate(over="ignore"):
+            whole = np.trunc(array * np.float64(1 << self.frac)) if self.frac else array
         is_float = whole.dtype.kind == "f"
         ends = [whole.min().item(), whole.max().item()] if whole.size else []
         if not all(self.low <= end <= self.high for end in ends) or (

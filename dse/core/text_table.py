@@ -1,39 +1,54 @@
 """Delimited tables as people save them, with every row and column kept for error messages."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from pathlib import Path
 
 from dse.core.errors import SpecError
+from dse.core.reading import read_lines
 
 MAX_BYTES = 4 << 20
+MAX_LINES = 200_000
+MAX_COLUMNS = 1000
 MAX_TITLE_ROWS = 100
+MAX_HEAD = 1 << 16  # characters, up to the end of the header
+
+ERROR_CELL = r"#(?:N/A|[A-Z/0]+[!?])"  # a spreadsheet's, such as #REF!
 
 _SEPARATORS = ",;\t| "
-_COMMENT = re.compile(r"\s*#(?!\d+\W|N/A|[A-Z/0]+[!?])")  # but not #12 or a spreadsheet's #REF!
+_COMMENT = re.compile(rf"\s*(```|(?!#\d+\W|{ERROR_CELL})#)")  # but not #12
 _END = "\ud800"  # never in UTF-8; it follows the last line, unless an open quote swallows it
 
 
-def _reading(text: str, point: str) -> float | None:
-    """The number that `text` spells if `point` is its decimal mark."""
+def _number_form(point: str) -> re.Pattern[str]:
     groups = rf"[1-9]\d{{0,2}}(?P<mark>(?!\{point})[,. '\u2019_])\d{{3}}((?P=mark)\d{{3}})*"
-    spelled = re.fullmatch(rf"[-+]?({groups}|\d+|(?=\{point}\d))(\{point}\d*)?(e[-+]?\d+)?", text)
-    if not spelled:
-        return None
-    value = float(text.replace(spelled["mark"] or "_", "").replace(point, "."))
+    return re.compile(rf"[-+]?({groups}|\d+|(?=\{point}\d))(\{point}\d*)?(e[-+]?\d+)?")
+
+
+_NUMBER_FORMS = {point: _number_form(point) for point in ".,"}
+
+
+def reading(cell: str, point: str) -> float | None:
+    """The finite number that a cell spells if `point` is its decimal mark."""
+    try:
+        value = float(cell if point == "." else "")  # most cells are plain, and this is quick
+    except ValueError:
+        text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-").removeprefix("'")
+        if not (spelled := _NUMBER_FORMS[point].fullmatch(text)):
+            return None
+        value = float(text.replace(spelled["mark"] or "_", "").replace(point, "."))
     return value if math.isfinite(value) else None
 
 
 def readings(cell: str) -> set[float]:
     """The numbers that a cell may mean: none for a word, and two for `1,024`."""
-    text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-").removeprefix("'")
-    return {value for point in ".," if (value := _reading(text, point)) is not None}
+    return {value for point in ".," if (value := reading(cell, point)) is not None}
 
 
 @dataclass(frozen=True)
@@ -45,14 +60,15 @@ class Row:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str, start: int = 0) -> Iterator[Row]:
     """The rows that are not empty, without their padding."""
+    lines = (line.replace("\ufeff", "").replace("\u200b", "") for line in lines)
     if separator == " ":
-        lines = [line.replace("\t", " ").removeprefix("#") for line in lines]
+        lines = (line.replace("\t", " ").removeprefix("#") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = start + 1
     for raw in reader:
-        cells = [cell.replace("\ufeff", "").replace("\u200b", "").strip() for cell in raw]
+        cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -60,21 +76,8 @@ def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[Row]:
         line = start + reader.line_num + 1
 
 
-def _uncommented(lines: list[str]) -> list[str]:
+def uncommented(lines: list[str]) -> list[str]:
     return ["\n" if _COMMENT.match(line) else line for line in lines]
-
-
-def _lines(path: Path) -> list[str]:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-        if len(source) > MAX_BYTES:
-            raise SpecError(f"larger than {MAX_BYTES >> 20} MiB", place=str(path))
-        return list(io.StringIO(source.decode("utf-8-sig"), newline=None))
-    except OSError as error:
-        raise SpecError(f"cannot be read: {error.strerror}", place=str(path)) from None
-    except UnicodeDecodeError:
-        raise SpecError("not UTF-8 text; save it as CSV UTF-8", place=str(path)) from None
 
 
 @dataclass(frozen=True)
@@ -89,24 +92,26 @@ class TextTable:
     @classmethod
     def read(cls, path: Path, is_header: Callable[[Row], bool], wanted: str) -> "TextTable":
         """The separator is the one that yields a header; `wanted` describes that to the user."""
-        lines = _lines(path)
+        lines = read_lines(path, MAX_BYTES)
+        if len(lines) > MAX_LINES:
+            raise SpecError(f"has more than {MAX_LINES:,} lines", place=str(path))
+        head = lines[: bisect(list(accumulate(map(len, lines))), MAX_HEAD)]
         # A comment is the header only if nothing else is.
-        for source, separator in product((_uncommented(lines), lines), _SEPARATORS):
-            try:
-                top = islice(_rows(source, separator), MAX_TITLE_ROWS + 1)
-                if header := next(filter(is_header, top), None):
-                    return cls(path, separator, header, lines)
-            except csv.Error as error:
-                raise SpecError(f"not a table: {error}", place=str(path)) from None
+        for source, separator in product((uncommented(head), head), _SEPARATORS):
+            top = islice(split_rows(source, separator), MAX_TITLE_ROWS + 1)
+            if header := next(filter(is_header, top), None):
+                if len(header.cells) > MAX_COLUMNS:
+                    raise SpecError(f"has more than {MAX_COLUMNS:,} columns", place=str(path))
+                return cls(path, separator, header, lines)
         raise SpecError(f"has no header row; expected {wanted}", place=str(path))
 
     def rows(self) -> Iterator[Row]:
         """Those below the header, without comments and repeats of the header."""
         heading, *rest = self.lines[self.header.line - 1 :]
-        body = _uncommented(rest)
+        body = uncommented(rest)
         row = self.header
         try:
-            for row in _rows([heading, *body, _END], self.separator, self.header.line - 1):
+            for row in split_rows([heading, *body, _END], self.separator, self.header.line - 1):
                 if row[0] == _END:
                     return
                 if row.cells[-1].endswith(_END):
@@ -141,7 +146,7 @@ class TextTable:
 
     def _check_width(self, row: Row) -> None:
         """A number that spills past the headings means that the cells before it have moved."""
-        for column in range(1, len(row.cells)):
+        for column in range(1, min(len(row.cells), MAX_COLUMNS + 1)):
             if self.header[column - 1] and not self.header[column] and readings(row[column]):
                 cause = f"{row[column]!r:.60} has no heading; name its column, or look for a stray"
                 raise self.error(f"{cause} {self.separator!r} in this row", row, column)

@@ -6,6 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from dse.core.errors import SpecError
+from dse.core.reading import read_lines
+
+MAX_BYTES = 64 << 20
 
 _SITES = {
     "lut": ("Slice LUTs", "CLB LUTs"),
@@ -103,7 +106,7 @@ def read_csynth(path: Path) -> Report:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return "".join(read_lines(path, MAX_BYTES, errors="replace"))
 
 
 def _mhz(period_ns: float) -> float | None:
@@ -134,7 +137,8 @@ def _resources(
             raise SpecError(f"has no count of {' or '.join(names)}", place=str(path))
         count = "0" if name is None or used[name] in ("-", "~0") else used[name]
         # Only block RAM comes in halves, so 1.526 is never taken for a count of LUTs.
-        if not re.fullmatch(r"\d{1,9}(\.[05]0?)?", count):
+        fraction = "[05]" if resource == "bram" else "0"
+        if not re.fullmatch(rf"\d{{1,9}}(\.{fraction}0?)?", count):
             raise SpecError(f"{name} is {count!r:.40}, not a count", place=str(path))
         found[resource] = float(count)
     return found

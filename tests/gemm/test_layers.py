@@ -142,7 +142,7 @@ def test_lowering_counts_what_the_host_moves(change, read, written):
         ([CONV | {"padding": -1}], "0 or more"),
         ([CONV | {"padding": [1, 1, 1, 1]}], "4 values, but the input has 2 axes"),
         ([CONV] * (MAX_LAYERS + 1), "more than 4,096 layers"),
-        ("absent.csv", "absent.csv: no such file"),
+        ("absent.csv", "no such file: .*absent.csv"),
         (__file__, "must be a .csv"),
     ],
 )

@@ -27,12 +27,13 @@ def test_tables_load_as_people_save_them(text, tmp_path):
     np.testing.assert_array_equal(loaded(tmp_path / "x.CSV"), GRID)
 
 
-def test_thousands_are_read_only_where_they_are_certain(tmp_path):
-    (tmp_path / "x.csv").write_text("1.200,25;1,200.5;1 200,75;1.250")
-    assert loaded(tmp_path / "x.csv", dtype="q16.8").tolist() == [1200.25, 1200.5, 1200.75, 1.25]
-    (tmp_path / "x.csv").write_text('"1,200",3')
-    with pytest.raises(dse.SpecError, match="may be thousands or a decimal"):
-        loaded(tmp_path / "x.csv")
+@pytest.mark.parametrize(
+    "text",
+    ["1.200;2,5", "1.200,00;2,50", "1,200;2.5", '"1,200",2.5', "1\xa0200\t2,5", "1200.000 2.500"],
+)
+def test_one_decimal_mark_serves_a_table(text, tmp_path):
+    (tmp_path / "x.csv").write_bytes(f"```\n{text}\n```".encode())
+    assert loaded(tmp_path / "x.csv", dtype="q16.8").tolist() == [1200, 2.5]
 
 
 def test_a_line_may_be_a_row_or_a_column(tmp_path):
@@ -58,6 +59,18 @@ def test_arrays_and_images_load(tmp_path):
     np.testing.assert_array_equal(loaded(tmp_path / "x.png", dtype="bool"), grey > 127)
 
 
+def test_nothing_is_lost_silently(tmp_path):
+    deep = Image.fromarray(np.full((1, 2), 4000, np.uint16))
+    deep.save(tmp_path / "deep.png")
+    assert (loaded(tmp_path / "deep.png", [1, 2, 3], "uint16") == 4000).all()
+    deep.save(tmp_path / "stack.tif", save_all=True, append_images=[deep])
+    np.savez(tmp_path / "twins.npz", x=[1], X=[2])
+    (tmp_path / "long.csv").write_text(f"{2**53 + 1},1")
+    for name, cause in (("stack.tif", "frames"), ("twins.npz", "one name"), ("long.csv", "exact")):
+        with pytest.raises(dse.SpecError, match=cause):
+            loaded(tmp_path / name, dtype="int64")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
@@ -68,6 +81,13 @@ def test_arrays_and_images_load(tmp_path):
         ("x.csv", "1,2\n,4\n", "line 2, column 1"),
         ("x.csv", "1,2\n3,128\n", r"128.0 at \[1, 1\] does not fit q8.8"),
         ("x.csv", "1,nan\n3,4\n", r"nan at \[0, 1\]"),
+        ("x.csv", '"1,200",3', "line 1, column 1: '1,200' may be thousands or a decimal"),
+        ("x.csv", "1;2\n3;4.000", "line 2, column 2: '4.000' may be thousands or a decimal"),
+        ("x.csv", "1,5;2\n3;4.5", "line 2, column 2: '4.5' is not a number, as the others"),
+        ("x.csv", "value\nn/a\n2\n", "line 2, column 1: 'n/a' is not a number"),
+        ("x.csv", ",a,b\n0,5,6\n1,7,8\n", "labels of rows or columns"),
+        ("x.csv", ",0,1\n0,5,6\n", "labels of rows or columns"),
+        ("x.csv", "0,1\n5.0,6.5\n", "labels of rows or columns"),
         ("x.npy", "hello", "x.npy"),
         ("x.png", "hello", "not an image"),
     ],

@@ -24,6 +24,15 @@ def in_place(w):
     return total
 
 
+def through_views(w):
+    cells = w.copy()
+    row, corner = cells[0], cells[2, 2]
+    row *= 3
+    corner += 1
+    cells.T[0, 1] = 9
+    return np.dot(cells, 2)[0, 1] + cells.sum() + np.array(w[2] * 0.75, dtype=int).sum()
+
+
 RULES = {
     "median": np.median,
     "sorted": lambda w: np.sort(w, axis=None)[2] - np.sort(w)[1, 0],
@@ -52,6 +61,7 @@ RULES = {
     ),
     "any and all": lambda w: np.any(w[0] > 100) * 2 + np.all(w[1] > -100) + np.ptp(w[:2].T[0]),
     "in place": in_place,
+    "through views": through_views,
     "constant": lambda w: 0 * w[1, 1] + 5,
 }
 

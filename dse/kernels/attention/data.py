@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.core.errors import SpecError, under, unknown
-from dse.core.formats import finite
+from dse.core.formats import finite, numeric
 from dse.core.kernel import Inputs
 from dse.kernels.attention.workload import AttentionWorkload
 from dse.kernels.shared.arrays import read_arrays, repeated, vit_heads
@@ -26,7 +26,7 @@ def checked(workload: AttentionWorkload, given: dict[str, Any]) -> Inputs:
         with under(name):
             if name not in given:
                 raise SpecError("is missing")
-            array = finite(given[name])
+            array = numeric(given[name])
             inputs[name] = array = array[None] if array.ndim == 2 else array
             if array.shape != inputs["q"].shape:
                 raise SpecError(f"has shape {array.shape}, but q has {inputs['q'].shape}")
@@ -34,6 +34,7 @@ def checked(workload: AttentionWorkload, given: dict[str, Any]) -> Inputs:
             if not fits or array.shape[2] != workload.head_dim:
                 wanted = f"(heads, up to {workload.tokens} tokens, {workload.head_dim})"
                 raise SpecError(f"has shape {array.shape}, not {wanted}")
+            inputs[name] = finite(array)
     return inputs
 
 

@@ -59,7 +59,9 @@ class _Range(Section):
         low, high, step = (Fraction(str(number)) for number in given)  # so 0.1 + 0.2 is 0.3
         if (count := (high - low) // step + 1) > MAX_VALUES:
             raise SpecError(f"has over {MAX_VALUES:,} values")
-        return (kind(low + i * step) for i in range(count))
+        if kind is int:
+            return range(self.min, self.max + 1, self.step)
+        return (float(low + i * step) for i in range(count))
 
 
 def listed(given: Any) -> list[Value]:
@@ -67,7 +69,9 @@ def listed(given: Any) -> list[Value]:
     given = spatial_range(given)[1]
     if isinstance(given, Mapping):
         given = _Range.parse(given).values()
-    elif isinstance(given, str) or not isinstance(given, Iterable):
+    elif isinstance(given, np.ndarray):
+        given = np.atleast_1d(given)
+    elif isinstance(given, str | bytes) or not isinstance(given, Iterable):
         given = [given]
     elif isinstance(given, set | frozenset):
         given = sorted(given, key=str)

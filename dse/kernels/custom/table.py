@@ -8,13 +8,15 @@ from typing import Any
 from dse.core.errors import SpecError, unknown
 from dse.core.metrics import AREA, FMAX, TIMING
 from dse.core.space import Value
-from dse.core.text_table import Row, TextTable, readings
+from dse.core.text_table import ERROR_CELL, Row, TextTable, readings
 from dse.kernels.custom.metrics import VERDICTS, Names
 from dse.kernels.custom.parameters import RESERVED
 
+MAX_CELLS = 2_000_000
+
 _USUAL = {metric.name for metric in (*TIMING, *AREA, FMAX)} | set(VERDICTS)
 _UNKNOWN = {"", "-", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf"}
-_NO_VALUE = re.compile(r"|nan|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)  # the last is like #REF!
+_NO_VALUE = re.compile(rf"|nan|{ERROR_CELL}", re.IGNORECASE)
 _FAILED = {"fail", "failed", "error", "timeout", "infeasible"}
 _TRUTH = {"true": True, "false": False}
 _VERDICT = _TRUTH | {"yes": True, "no": False, "1": True, "0": False, "": False}
@@ -29,6 +31,8 @@ class Table:
         self._body = list(text.rows())
         if not self._body:
             raise SpecError("has no rows below its header", place=str(path))
+        if len(self._body) * len(text.header.cells) > MAX_CELLS:
+            raise SpecError(f"has more than {MAX_CELLS:,} cells", place=str(path))
         self._headings = headings = [names.spelled(cell) for cell in text.header.cells]
         columns = {name: self._column(name) for name in parameters} or self._leading_columns()
         self.parameters = {name: self._settings(column) for name, column in columns.items()}
@@ -98,7 +102,7 @@ class Table:
         figures: list[Any] = []
         for row in self._body:
             word = row[column].lower()
-            if word in _UNKNOWN or (judged and word in _FAILED):
+            if word in _UNKNOWN or (word in _FAILED if judged else _NO_VALUE.fullmatch(word)):
                 figures.append(None)
             elif word in _TRUTH:
                 figures.append(_TRUTH[word])

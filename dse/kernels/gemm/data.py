@@ -11,11 +11,16 @@ from dse.core.kernel import Inputs
 from dse.kernels.gemm.workload import BIAS, VIT_SAMPLE, GemmWorkload
 from dse.kernels.shared.arrays import checked_arrays, read_arrays, vit_heads
 
+MAX_VALUES = 1 << 30
 _VIT_LAYER = 6
 
 
 def shapes(workload: GemmWorkload) -> dict[str, tuple[int, int]]:
-    return {"a": (workload.m, workload.k), "b": (workload.k, workload.n)}
+    m, k, n = workload.m, workload.k, workload.n
+    if max(m * k, k * n, m * n) > MAX_VALUES:
+        cause = f"data stops at {MAX_VALUES:,} values in a matrix; evaluate() needs none"
+        raise SpecError(cause)
+    return {"a": (m, k), "b": (k, n)}
 
 
 def checked(workload: GemmWorkload, given: dict[str, Any]) -> Inputs:

@@ -1,11 +1,9 @@
 """Arrays from files: the user's, and the sample that we ship."""
 
-import csv
 import io
-import re
-import unicodedata
-import zipfile
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,15 +15,14 @@ from dse.core.errors import SpecError, under, unknown
 from dse.core.files import cached, digest, write_whole
 from dse.core.formats import numeric
 from dse.core.kernel import Inputs
+from dse.core.reading import read_lines
 from dse.core.schema import InputFile
+from dse.kernels.shared.array_text import parse_matrix
 
-MAX_FILE_BYTES = 1 << 30
+MAX_FILE_BYTES = 1 << 30  # also once it is decompressed
+MAX_TEXT_BYTES = 128 << 20
 
 _VIT = Path(__file__).parents[2] / "data" / "vit_qkv.npz"
-_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
-# Thousands, where another mark for the decimals leaves no doubt.
-_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
-_WORDS = {"true": 1.0, "false": 0.0}
 
 
 def _as_file(value: Any) -> Any:
@@ -42,90 +39,77 @@ def _as_file(value: Any) -> Any:
 ArrayFile = Annotated[InputFile, BeforeValidator(_as_file)]
 
 
+def is_text(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() not in (".npy", ".npz", ".csv", ".tsv", ".txt")
+    return path.suffix.lower() not in (".npy", ".npz") and not is_text(path)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise SpecError(f"it holds more than {MAX_FILE_BYTES >> 30} GiB")
+
+
+@contextmanager
+def _reading(path: Path, otherwise: str = "cannot be read") -> Iterator[None]:
+    """Gives the block's errors the file's name."""
+    try:
+        _check_size(path.stat().st_size)
+        yield
+    except SpecError as error:
+        raise SpecError(f"{path.name}: {error.cause}") from None
+    except Exception as error:  # NumPy, zipfile and Pillow raise all kinds for a damaged file
+        raise SpecError(f"{path.name} {otherwise}: {error!s:.200}") from None
 
 
 def read_array(path: Path, *, colour: bool = False) -> NDArray[Any]:
     """From `.npy`, an `.npz` of one array, a table of text, or an image: grey, unless `colour`."""
-    suffix = path.suffix.lower()
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise SpecError(f"it is larger than {MAX_FILE_BYTES >> 30} GiB")
-        if suffix == ".npy":
-            return numeric(np.array(np.lib.format.open_memmap(path, mode="r")))
-        if suffix == ".npz":
-            if len(arrays := read_arrays(path)) != 1 and "x" not in arrays:
-                raise SpecError(f"it must hold one array, or one called x; it has {[*arrays]}")
-            return numeric(arrays.get("x", next(iter(arrays.values()))))
+    with _reading(path):
+        if is_text(path):
+            return parse_matrix(read_lines(path, MAX_TEXT_BYTES))
         if is_image(path):
             return _image(path, colour)
-        return _table(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SpecError(f"{path.name} is not UTF-8 text; save it as CSV UTF-8") from None
-    except (OSError, ValueError, csv.Error) as error:
-        raise SpecError(f"{path.name}: {error}") from None
+        if path.suffix.lower() == ".npy":
+            return numeric(np.array(np.lib.format.open_memmap(path, mode="r")))
+        if len(arrays := _archive(path)) != 1 and "x" not in arrays:
+            raise SpecError(f"it must hold one array, or one called x; it has {[*arrays]!s:.200}")
+        return numeric(arrays.get("x", next(iter(arrays.values()))))
+
+
+def read_arrays(path: Path) -> Inputs:
+    with _reading(path, "is not an .npz file of plain arrays"):
+        return _archive(path)
+
+
+def _archive(path: Path) -> Inputs:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        assert archive.zip
+        _check_size(sum(member.file_size for member in archive.zip.infolist()))
+        names = {name.lower(): name for name in archive.files}
+        if len(names) < len(archive.files):
+            raise SpecError("two of its arrays have one name, but for the letter case")
+        return {lower: archive[name] for lower, name in names.items()}
 
 
 def _image(path: Path, colour: bool) -> NDArray[Any]:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
+    too_large = Image.DecompressionBombWarning
     try:
-        with Image.open(path) as stored:
-            image = ImageOps.exif_transpose(stored)
+        with warnings.catch_warnings(action="error", category=too_large), Image.open(path) as file:
+            if getattr(file, "is_animated", False) and file.format != "MPO":  # a camera's preview
+                raise SpecError("it has several frames; save one, or all of them as .npy")
+            image = ImageOps.exif_transpose(file)
     except UnidentifiedImageError:
         raise SpecError("it is not an image, and its name does not end in .npy or .csv") from None
-    except Image.DecompressionBombError as error:
-        raise SpecError(str(error)) from None
-    is_grey = image.mode != "P" and len(image.getbands()) == 1
-    return np.array(image.convert("RGB") if colour else image if is_grey else image.convert("L"))
-
-
-def _number(cell: str) -> float | None:
-    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped["mark"], "")
-    text = text.replace(",", ".")
-    try:
-        return float(text)
-    except ValueError:
-        return _WORDS.get(text.lower())
-
-
-def _table(text: str) -> NDArray[Any]:
-    """Lines of words above the numbers are a title or a header, and a line may be a `#` comment."""
-    lines = ["" if _COMMENT.match(line) else line.rstrip() for line in text.splitlines()]
-    last = next((line for line in reversed(lines) if re.search(r"\w", line)), "")
-    separator = next((mark for mark in ";\t|," if mark in last), " ")
-    rows: list[list[float]] = []
-    for line, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
-        while cells and not cells[-1].strip():
-            cells.pop()
-        values = [_number(cell) for cell in cells]
-        is_heading = not rows and values[:1] == [None] and 2 * values.count(None) >= len(values)
-        if not cells or is_heading:
-            continue
-        for column, (cell, value) in enumerate(zip(cells, values, strict=True), 1):
-            if value is None:
-                raise SpecError(f"line {line}, column {column}: {cell!r} is not a number")
-            if "," in cell and separator != ";" and re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}", cell):
-                raise SpecError(f"line {line}: {cell!r} may be thousands or a decimal; respell it")
-        if rows and len(values) != len(rows[0]):
-            raise SpecError(
-                f"it is ragged: line {line} has {len(values)} values, not {len(rows[0])}"
-            )
-        rows.append(values)  # type: ignore[arg-type]
-    if not rows:
-        raise SpecError("it is empty: it has no numbers")
-    return np.array(rows)
-
-
-def read_arrays(path: Path) -> Inputs:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            return {name.lower(): archive[name] for name in archive.files}
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise SpecError(f"{path.name} is not an .npz file of plain arrays: {error}") from None
+    except (too_large, Image.DecompressionBombError):
+        raise SpecError(f"it has more than {Image.MAX_IMAGE_PIXELS:,} pixels") from None
+    if image.mode == "P" or len(image.getbands()) > 1 or (colour and image.mode == "1"):
+        return np.array(image.convert("RGB" if colour else "L"))
+    grey = np.array(image)  # Pillow's conversions would clip 16 bits to 8
+    return np.dstack([grey] * 3) if colour else grey
 
 
 def checked_arrays(

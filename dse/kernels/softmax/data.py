@@ -17,7 +17,9 @@ _MASKED = -1e30  # stands in for the minus infinity of an attention mask
 
 
 def as_rows(given: Any) -> NDArray[np.float64]:
-    x = numeric(given).astype(float, copy=False)
+    if (x := numeric(given)).size > MAX_LOGITS:
+        raise SpecError(f"has {x.size:,} logits, and they stop at {MAX_LOGITS:,}")
+    x = x.astype(float, copy=False)
     if not np.isfinite(x).all():
         x = finite(np.maximum(x, _MASKED))
     if x.size == 0 or x.ndim == 0:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dse.core.errors import SpecError, under
 from dse.core.formats import Format, numeric
-from dse.kernels.shared.arrays import is_image, read_array
+from dse.kernels.shared.arrays import is_image, is_text, read_array
 from dse.kernels.stencil.recipe import Recipe
 from dse.kernels.stencil.workload import StencilWorkload
 
@@ -29,6 +29,8 @@ def from_file(workload: StencilWorkload, recipe: Recipe) -> NDArray[Any] | None:
         grid, shape = read_array(workload.data, colour=len(recipe.shape) == 3), recipe.shape
         if is_image(workload.data) and recipe.given.is_bool and grid.dtype == np.uint8:
             grid = grid > 127
+        if is_text(workload.data) and recipe.given.high > 2**53 <= np.abs(grid).max():
+            raise SpecError("text is exact only below 2⁵³; save such numbers as .npy")
         # A table may hold a line as a row or a column, and planes one below another.
         layouts = {(1, *shape), (*shape, 1), (np.prod(shape[:-1]), shape[-1])}
         return checked(recipe, grid.reshape(shape) if grid.shape in layouts else grid)

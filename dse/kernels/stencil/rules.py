@@ -10,6 +10,7 @@ import numpy as np
 
 from dse.core.errors import SpecError, choose, under, unknown
 from dse.core.formats import numeric
+from dse.core.reading import existing_file
 from dse.core.schema import whole_number
 from dse.kernels.shared.circuit.traced import numbers
 from dse.kernels.shared.circuit.tracing import Program, blamed, trace
@@ -73,11 +74,9 @@ def _traced(rows: Any) -> Rule:
 
 
 def _from_file(path: Path, name: str) -> Rule:
-    if not path.is_file():
-        raise SpecError(f"no such file: {path}")
     try:
         found = runpy.run_path(str(path))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise blamed(error, {str(path)}, str(path)) from None
     if not callable(found.get(name)):
         functions = [key for key, value in found.items() if callable(value)]
@@ -98,7 +97,7 @@ def read_rule(given: Any, folder: Path) -> Rule:
         raise SpecError("must be a name, {eca: 110}, {taps: [...]}, file.py:name or a function")
     file, _, name = given.strip().rpartition(":")
     if file:
-        return _from_file(folder / Path(file).expanduser(), name.strip())
+        return _from_file(existing_file(folder, file), name.strip())
     if name.endswith(".py"):
         raise SpecError(f"name the function too, as in {name}:my_rule")
     return _BUILT_IN[choose("rule", name, _BUILT_IN)]

@@ -12,12 +12,16 @@ from dse.core.schema import Section, whole_number
 from dse.kernels.gemm.layers.layer import Layer, Name, Size
 
 
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    return list(value) if _is_list(value) else [value]
 
 
 def _square(value: Any) -> list[Any]:
-    return _listed(value) if isinstance(value, list | tuple | np.ndarray) else [value, value]
+    return list(value) if _is_list(value) else [value, value]
 
 
 def _margins(value: Any) -> tuple[int, int] | None:

@@ -20,6 +20,24 @@ MAX_BYTES = 2 << 30  # protobuf's own limit; larger models keep their weights in
 MAX_NODES = 100_000
 
 
+def _check_nodes(model: onnx.ModelProto) -> None:
+    """Counts them as if functions were inlined, since each level of calls may multiply them."""
+    functions = {(f.domain, f.name, f.overload): f for f in model.functions}
+    pending, total = [model.graph.node], 0
+    while pending:
+        nodes = pending.pop()
+        if (total := total + len(nodes)) > MAX_NODES:
+            raise SpecError(f"has more than {MAX_NODES:,} nodes, with those of its functions")
+        for node in nodes:
+            pending += (graph.node for graph in _subgraphs(node))
+            if function := functions.get((node.domain, node.op_type, node.overload)):
+                pending.append(function.node)
+
+
+def _subgraphs(node: NodeProto) -> Iterator[GraphProto]:
+    return (graph for item in node.attribute for graph in (item.g, *item.graphs) if graph.node)
+
+
 def _load(path: Path) -> onnx.ModelProto:
     if path.stat().st_size > MAX_BYTES:
         raise SpecError(f"larger than {MAX_BYTES >> 30} GiB; save its weights as external data")
@@ -35,13 +53,12 @@ def _load(path: Path) -> onnx.ModelProto:
             with suppress(OSError, ValueError, onnx.checker.ValidationError):
                 onnx.external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
                 tensor.data_location = TensorProto.DEFAULT
+    _check_nodes(model)
     if model.functions:
         try:
             model = inliner.inline_local_functions(model)
         except (RuntimeError, onnx.checker.ValidationError) as error:
             raise SpecError(f"its functions cannot be inlined: {error}") from None
-    if len(model.graph.node) > MAX_NODES:
-        raise SpecError(f"has more than {MAX_NODES:,} nodes")
     return model
 
 
@@ -97,15 +114,23 @@ def _running(graph: GraphProto, shapes: Shapes) -> Iterator[NodeProto]:
 
 
 def _nested(node: NodeProto) -> Iterator[NodeProto]:
-    for attribute in node.attribute:
-        for graph in (attribute.g, *attribute.graphs):
-            for inner in graph.node:
-                yield inner
-                yield from _nested(inner)
+    for graph in _subgraphs(node):
+        for inner in graph.node:
+            yield inner
+            yield from _nested(inner)
 
 
 def read_onnx(path: Path, dims: Mapping[str, int]) -> tuple[list[Layer], dict[str, int]]:
-    model = _load(path)
+    try:
+        return _layers(_load(path), dims)
+    except SpecError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # ONNX's own checker would also refuse sound models, such as those without their weights.
+        raise SpecError(f"is damaged: a node or a tensor is malformed ({error!r:.200})") from error
+
+
+def _layers(model: onnx.ModelProto, dims: Mapping[str, int]) -> tuple[list[Layer], dict[str, int]]:
     shapes = Shapes(model.opset_import, _checked_dims(model.graph, dims))
     layers: list[Layer] = []
     uncounted: Counter[str] = Counter()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dse.core.errors import SpecError
-from dse.core.text_table import Row, TextTable
+from dse.core.text_table import ERROR_CELL, Row, TextTable
 from dse.kernels.gemm.layers.convolution import Convolution
 from dse.kernels.gemm.layers.layer import Layer, check_length
 
@@ -41,13 +41,13 @@ _WANTED = f"`Layer, {', '.join(_GEMM)}` or `Layer, {', '.join(_CONVOLUTION)}`"
 
 _RATIO = re.compile(r"0?(\d+)\s*:\s*0?(\d+)(:00)?")  # a spreadsheet turns 1:1 into 01:01:00
 _DENSE = re.compile(r"|-|dense|none|no|0([.,]0*)?\s*%?", re.IGNORECASE)
-_REMARK = re.compile(r"(^|\s)#(?![A-Z/0]+[!?]|N/A).*")  # but not a spreadsheet's #REF!
+_REMARK = re.compile(rf"(^|\s)(?!{ERROR_CELL})#.*")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _UNSPLIT = re.compile(r"([,;|\s]+\d+){3}")
 
 
 def _role(heading: str) -> str:
-    word = re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", heading.lower())
+    word = re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", heading[:200].lower())
     return next((role for role, form in _SPELLINGS.items() if re.fullmatch(form, word)), "")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dse.core.errors import SpecError
+from dse.core.reading import existing_file
 from dse.kernels.gemm.layers.entries import read_entries, read_frame
 from dse.kernels.gemm.layers.layer import Layer
 from dse.kernels.gemm.layers.scalesim import read_topology
@@ -14,8 +15,6 @@ _FILES = "a .csv, .tsv, .txt or .onnx file"
 
 
 def _read_file(path: Path, dims: Mapping[str, int]) -> tuple[list[Layer], dict[str, int]]:
-    if not path.is_file():
-        raise SpecError("no such file")
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
         return read_topology(path), {}
     if path.suffix.lower() != ".onnx":
@@ -36,7 +35,7 @@ def read_layers(
     uncounted: dict[str, int] = {}
     place = ""
     if isinstance(given, str | Path):
-        place = str(path := folder / Path(given).expanduser())
+        place = str(path := existing_file(folder, given))
         try:
             layers, uncounted = _read_file(path, dims or {})
         except OSError as error:

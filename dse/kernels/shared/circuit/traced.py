@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from dse.core.errors import SpecError
 
 MAX_STEPS = 20_000
+MAX_ENTRIES = 1 << 17  # of a rule's tables, counted for each look-up
 
 
 class Recorder:
@@ -22,6 +23,7 @@ class Recorder:
         self.rows: list[list[Any]] = []
         self.places: list[str] = []  # where the user's code made each row
         self.user_files: set[str] = set()
+        self.entries = 0
 
     def row(self, *row: Any) -> int:
         if len(self.rows) == MAX_STEPS:
@@ -40,7 +42,7 @@ class Recorder:
         if is_traced(value):
             return np.stack([self.rows_of(item) for item in value])
         array = numbers(value)
-        rows = [self.row("const", number) for number in array.ravel().tolist()]
+        rows = [self.row("const", number) for number in map(np.generic.item, array.flat)]
         return np.array(rows, np.int64).reshape(array.shape)
 
     def each(self, op: str, *values: Any, data: tuple[Any, ...] = ()) -> "Traced":
@@ -54,6 +56,11 @@ def numbers(value: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise SpecError(f"a rule works on finite numbers, not {value!r:.60}")
     return array
+
+
+def check_entries(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise SpecError(f"the rule's look-ups have over {MAX_ENTRIES:,} table entries in all")
 
 
 def is_traced(value: Any) -> bool:
@@ -110,7 +117,7 @@ class Traced(NDArrayOperatorsMixin):
         if name in ("shape", "ndim", "size"):
             return getattr(self.rows, name)
         if name in ("T", "flat"):
-            return Traced(self.recorder, np.array(getattr(self.rows, name)))
+            return Traced(self.recorder, getattr(self.rows, name))
         if name in ("reshape", "flatten"):
             return lambda *shape: Traced(self.recorder, getattr(self.rows, name)(*shape))
         if name == "astype":
@@ -126,12 +133,19 @@ class Traced(NDArrayOperatorsMixin):
         return self + 0 if kind == "f" else np.trunc(self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
-        options.pop("out", None)  # from `+=`, which gives its result back anyway
+        if out := options.pop("out", None):  # as from `+=`
+            result = getattr(ufunc, method)(*values, **options)
+            if not isinstance(out[0], Traced) or out[0].ndim == 0:  # NumPy's scalars never change
+                return result
+            out[0][...] = result
+            return out[0]
         name = ufunc.__name__
         if method == "reduce" and name in _PRIMITIVES:
             return _reduced(ufunc, *values, **{"axis": 0, **options})
         if method != "__call__":
             raise SpecError(f"np.{name}.{method} cannot be traced")
+        if "where" in options:
+            raise SpecError(f"np.{name} cannot be traced with `where`; write np.where")
         if name in _PRIMITIVES:
             return self.recorder.each(name, *values)
         return call(name, *values)
@@ -152,8 +166,9 @@ def call(name: str, *values: Any, **options: Any) -> Any:
         raise SpecError(
             f"np.{name} cannot be traced. Put its values in a table and write np.take(table, value)"
         )
-    options.pop("dtype", None)  # nothing overflows
-    return FUNCTIONS[name](*values, **options)
+    dtype = options.pop("dtype", None)  # nothing overflows, but a conversion drops fractions
+    result = FUNCTIONS[name](*values, **options)
+    return result.astype(dtype) if dtype and name in ("array", "asarray") else result
 
 
 def _along(
@@ -214,6 +229,9 @@ def look_up(table: Any, *indices: Any) -> Traced:
     recorder, values = recorder_in(indices), numbers(table)
     if not recorder or len(indices) != values.ndim:
         raise SpecError(f"this table takes {values.ndim} indices, not {len(indices)}")
+    indices = tuple(traced(index, recorder) for index in indices)
+    recorder.entries += values.size * np.broadcast(*(index.rows for index in indices)).size
+    check_entries(recorder.entries)
     return recorder.each("table", *indices, data=(values.tolist(),))
 
 
@@ -242,6 +260,8 @@ def _power(base: Any, exponent: Any) -> Any:
 def _dot(left: Any, right: Any) -> Any:
     recorder = recorder_in([left, right])
     left, right = traced(left, recorder), traced(right, recorder)
+    if 0 in (left.ndim, right.ndim):
+        return left * right
     return np.sum(left * right, -1) if right.ndim < 2 else np.sum(left[..., None] * right, -2)
 
 
@@ -281,7 +301,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "array": lambda value: np.copy(traced(value)),
     "asarray": traced,
     "negative": lambda x: 0 - x,
-    "positive": lambda x: x,
+    "positive": np.copy,
     "square": lambda x: x * x,
     "fabs": abs,
     "power": _power,

@@ -1,17 +1,29 @@
 """Running a rule once, on a window that records what is done to it."""
 
 import inspect
-import math
+import sys
 import traceback
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dse.core.errors import SpecError
-from dse.kernels.shared.circuit.traced import MAX_STEPS, Recorder, Traced, call, is_traced, look_up
+from dse.core.formats import numeric
+from dse.kernels.shared.circuit.traced import (
+    MAX_STEPS,
+    Recorder,
+    Traced,
+    call,
+    check_entries,
+    is_traced,
+    look_up,
+    numbers,
+)
 
 
 @dataclass(frozen=True)
@@ -25,15 +37,19 @@ class Program:
         """For rows that came from a file."""
         if not isinstance(self.rows, list) or not 0 < len(self.rows) <= MAX_STEPS:
             raise SpecError(f"must be a list of 1 to {MAX_STEPS:,} steps")
+        entries = 0
         for number, row in enumerate(self.rows):
             match row:
-                case ["const", int() | float() as value] if math.isfinite(value):
+                case ["const", int() | float() as value] if abs(value) <= sys.float_info.max:
                     continue
                 case ["tap", *args] if len(args) == len(window):
                     limits = window
                 case ["index", *args] if len(args) == 1:
                     limits = (len(window),)
-                case ["table", list(), *args] | [str(), *args] if row[0] not in ("tap", "const"):
+                case ["table", list() as table, *args]:
+                    check_entries(entries := entries + numbers(numeric(table)).size)
+                    limits = (number,) * len(args)
+                case [str() as op, *args] if args and op not in ("tap", "const", "index", "table"):
                     limits = (number,) * len(args)
                 case _:
                     args, limits = [None], (0,)
@@ -55,13 +71,13 @@ def trace(rule: Callable[..., Any], window: tuple[int, ...]) -> Program:
             raise SpecError("the rule returns nothing")
         if (rows := recorder.rows_of(result)).size != 1:
             raise SpecError(f"the rule must give one value, not {rows.shape}; add .sum()")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise blamed(error, recorder.user_files, _start_of(rule)) from None
     recorder.row("result", int(rows.item()))
     return Program(recorder.rows, recorder.places)
 
 
-def blamed(error: Exception, files: set[str], otherwise: str) -> SpecError:
+def blamed(error: BaseException, files: set[str], otherwise: str) -> SpecError:
     """The error, at the last line of those files that it passed through."""
     lines = [line for line in traceback.extract_tb(error.__traceback__) if line.filename in files]
     cause = error.cause if isinstance(error, SpecError) else f"{type(error).__name__}: {error}"
@@ -117,7 +133,7 @@ class _NumPy:
 def _extreme(own: Callable[..., Any]) -> Callable[..., Any]:
     def function(*values: Any, **options: Any) -> Any:
         cells = list(values[0] if len(values) == 1 else values)
-        return call(own.__name__, cells) if is_traced(cells) else own(cells, **options)
+        return (partial(call, own.__name__) if is_traced(cells) else own)(cells, **options)
 
     return function
 
@@ -149,7 +165,8 @@ class _Surroundings:
         for name in _names_in(code) & outer.keys():
             names[name] = self.adapted(outer[name], outer)
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            cell.cell_contents = self.adapted(original.cell_contents, outer)
+            with suppress(ValueError):  # a name that is not bound yet
+                cell.cell_contents = self.adapted(original.cell_contents, outer)
         copy.__defaults__ = tuple(self.adapted(v, outer) for v in function.__defaults__ or ())
         copy.__kwdefaults__ = function.__kwdefaults__
         return copy
