@@ -1,7 +1,9 @@
 """Damaged and oversized input gives a result, or a short error that names its place."""
 
+import copy
 import io
 import json
+import math
 import random
 import subprocess
 import sys
@@ -153,6 +155,75 @@ def test_a_rule_cannot_end_the_program():
         stencil(rule=lambda w: sys.exit(1))
 
 
+def test_a_format_may_be_in_quotes(tmp_path):
+    path = written(tmp_path / "c.json", STORED.read_text().replace('": 1,', '": "1",', 1))
+    assert '"format": "1"' in path.read_text()
+    assert Calibration.read(path) == Calibration.read(STORED)
+
+
+ODD = [
+    *(None, True, 0, -1, 0.5, 1e308, math.nan, 2**63, 10**400, "", "x" * 5000, "a\0", b"x"),
+    *("~nobody9/x.py:f", "1 (1 -> 1e999)", [], [[]], [None], {1: 2}, {"min": 1, "max": 10**12}),
+    *(np.array(3), 1j),
+]
+PART = {"part": "x", "family": "xc7", "lut": 50_000, "ff": 90_000, "dsp": 200, "bram": 100}
+SIZES = {"m": 8, "k": 8, "n": 8, "dtype": "int8", "data": None}
+LAYER = {"input": 8, "channels": 2, "filters": 2, "kernel": 3, "padding": [[1, 1], 1], "groups": 1}
+SPECS = {
+    "gemm": {
+        "device": PART,
+        "workload": SIZES | {"output_stage": {"scale": 0.5}},
+        "memory": {"latency": 4, "gb_per_s": 2},
+        "space": {"rows": {"min": 1, "max": 4, "step": 1}, "dataflow": "os"},
+        "minimize": ["cycles"],
+        "constraints": ["lut < 70%"],
+        "search": {"trials": 3, "seed": 1},
+        "export": {"pick": "knee", "targets": ["config"], "templates": None},
+    },
+    "network": {"kernel": "gemm", "workload": {"layers": [LAYER], "dims": None}},
+    "stencil": {
+        "workload": {
+            "shape": [8, 8],
+            "rule": {"taps": [[1, 2, 1]]},
+            "boundary": {"constant": 1},
+            **dict.fromkeys(("dtype", "out_dtype", "window", "anchor", "steps", "data")),
+        }
+    },
+    "softmax": {"workload": {"rows": 2, "length": 8, "data": None}},
+    "attention": {"workload": {"tokens": 4, "head_dim": 4, "heads": 1, "data": None}},
+    "aie": {"device": "vc1902", "workload": SIZES | {"shift": 0, "pl_mhz": 300}},
+    "custom": {
+        "workload": {"evaluate": lambda **_: {"cycles": 1}},
+        "space": {"a": {"min": 1, "max": 3, "step": 1}, "b": [1.5, 2]},
+        "minimize": ["cycles"],
+    },
+}
+
+
+def places(value):
+    """Every container in a spec, with each of its keys."""
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_any_value_at_any_key_loads_or_is_named(name):
+    spec = {"kernel": name, "device": "kv260"} | copy.deepcopy(SPECS[name])
+    assert dse.Problem(**spec).size > 0
+    for container, key in list(places(spec)):
+        sound = container[key]
+        for value in ODD:
+            container[key] = value
+            try:
+                assert dse.Problem(**spec).size > 0
+            except dse.SpecError as error:
+                assert error.key
+                assert len(str(error)) < 1000
+        container[key] = sound
+
+
 def zipped(shape, claimed=None):
     """An .npz that holds only a header. Its directory may claim more."""
     header = {"descr": "<f8", "fortran_order": False, "shape": shape}
@@ -181,7 +252,7 @@ def oversized(folder):
     bomb = "".join(f"k{i + 1}: &k{i + 1} [{f'*k{i}, ' * 9}]\n" for i in range(12))
     ladder = "".join(f"k{i + 1}: &k{i + 1} [*k{i}]\n" for i in range(30))
     layers, tiles = "Layer,M,N,K\n", dict.fromkeys(("tile_m", "tile_k", "tile_n"), range(1, 999))
-    for name in READERS.keys() - {"calibration.json"}:
+    for name in READERS:
         yield lambda name=name: sparse(name), "iB"
     yield file("spec.yaml", "a: " + "[" * 500_000), "nest"
     yield file("spec.yaml", "[" * 21 + "]" * 21), "nested over 20"
@@ -208,6 +279,13 @@ def oversized(folder):
     yield lambda: stencil(rule=lambda w: w[0, 0] * np.ones(10**7)), "20,000 operations"
     yield lambda: stencil(rule=lambda w: np.arange(10**6)[w].sum()), "table entries"
     yield lambda: product(space={"rows": {"min": 1, "max": 10**12}}), "from 1 to 256"
+    yield lambda: product(space={"dataflow": {"min": 1, "max": 10**12}}), "range is empty"
+    yield lambda: product(space=dict.fromkeys(range(65), 1)), "at most 64"
+    yield lambda: product(search={"trials": 10**12}), "search.trials"
+    yield lambda: product().replace(workload={"m": 2**23, "k": 2**15, "n": 2**23}), "MACs"
+    yield lambda: product().sample(10**12), "at most 1,000,000"
+    yield lambda: stencil(rule=lambda w: math.prod([0.3] * 5000, start=w[0, 0])), "binary places"
+    yield file("calibration.json", "[" * 10**6), "damaged"
     yield lambda: product().sweep(**tiles), "a sweep stops"
     yield lambda: product().design().simulate(), "data stops"
 

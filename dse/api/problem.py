@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_SWEEP = 20_000_000
+MAX_SAMPLE = 1_000_000
 _MAX_SAMPLED = 1 << 22
 _CLOUD = 20_000
 
@@ -107,8 +108,8 @@ class Problem:
 
     def _feasible_points(self, count: int, seed: int, most_drawn: int = _MAX_SAMPLED) -> Any:
         with under("count"):
-            if (count := whole_number(count)) < 1:
-                raise SpecError(f"must be at least 1, not {count}")
+            if not 1 <= (count := whole_number(count)) <= MAX_SAMPLE:
+                raise SpecError(f"must be at least 1 and at most {MAX_SAMPLE:,}, not {count}")
         most_drawn = min(most_drawn, self.task.kernel.model_budget)
         drawn = 4 * count
         while True:

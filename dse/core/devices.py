@@ -21,8 +21,9 @@ MAX_LATENCY = 10_000
 WORD = 1 << 20
 
 Latency = Annotated[Count, Field(le=MAX_LATENCY)]
-Bandwidth = Annotated[Positive, Field(ge=0.001)]
+Bandwidth = Annotated[Positive, Field(ge=0.001, le=1e6)]
 Clock = Annotated[Positive, Field(ge=0.001, le=2000)]
+Capacity = Annotated[Whole, Field(le=10**9)]
 # Names go into Tcl, Verilog and Markdown as they are.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
@@ -47,11 +48,11 @@ class Fpga(Device):
     family: Annotated[str, one_of("family", "xc7", "xcup", "ecp5", "ice40")] = key(
         "7-series, UltraScale+, ECP5 or iCE40"
     )
-    lut: Count = key("Look-up tables")
-    ff: Count = key("Flip-flops")
-    dsp: Whole = key("Multiplier blocks")
-    bram: Whole = key("Block RAMs; 36 Kb tiles on AMD parts")
-    uram: Whole = key("UltraRAMs", 0)
+    lut: Annotated[Capacity, Field(ge=1)] = key("Look-up tables")
+    ff: Annotated[Capacity, Field(ge=1)] = key("Flip-flops")
+    dsp: Capacity = key("Multiplier blocks")
+    bram: Capacity = key("Block RAMs; 36 Kb tiles on AMD parts")
+    uram: Capacity = key("UltraRAMs", 0)
     clock_mhz: Clock = key("The default clock", 100)
     latency: Latency = key("The memory's, in cycles", 40)
     port_bits: Annotated[Count, Field(ge=32, le=1024)] = key("The widest memory port", 128)
@@ -123,7 +124,7 @@ def find_device(given: Any) -> Device:
         return given
     if isinstance(given, dict):
         return _described(given)
-    if given == NO_DEVICE.name:
+    if str(given) == NO_DEVICE.name:
         return NO_DEVICE
     return devices()[choose("device", given, devices())]
 

@@ -13,10 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from dse.core.errors import DseError, SpecError
+from dse.core.reading import read_bytes
+from dse.core.schema import whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_STORED_BYTES = 64 << 20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -111,16 +114,17 @@ def read_stored(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
         def __missing__(self, key: str) -> NoReturn:
             raise SpecError("is missing", (key,), str(path))
 
+    if not path.is_file():
+        raise SpecError(f"not {kind}: it has no {path.name}", place=str(path.parent))
+    content = read_bytes(path, MAX_STORED_BYTES)
     try:
-        stored: dict[str, Any] = json.loads(path.read_bytes(), object_hook=Stored)
-        too_new = stored.get("format") > newest_format  # type: ignore[operator]
-    except (FileNotFoundError, NotADirectoryError):
-        raise SpecError(f"not {kind}: it has no {path.name}", place=str(path.parent)) from None
+        stored: dict[str, Any] = json.loads(content, object_hook=Stored)
+        stored["format"] = whole_number(stored.get("format"))
+    except (AttributeError, SpecError):
+        raise SpecError("damaged: it has no number for `format`", place=str(path)) from None
     except (ValueError, RecursionError) as error:
         raise SpecError(f"damaged: {error}", place=str(path)) from None
-    except (AttributeError, TypeError):
-        raise SpecError("damaged: it has no number for `format`", place=str(path)) from None
-    if too_new:
+    if stored["format"] > newest_format:
         raise SpecError(f"format {stored['format']} needs a newer dse", place=str(path))
     return stored
 

@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 from dse.core.errors import SpecError, choose, unknown
+from dse.core.reading import existing_file
 
 
 def whole_number(value: Any) -> int:
@@ -29,7 +30,7 @@ def whole_number(value: Any) -> int:
             value = float(value)  # a number in quotes
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool | np.bool_)
     if not is_number or value % 1 != 0:
-        raise SpecError(f"must be a whole number, not {value!r}")
+        raise SpecError(f"must be a whole number, not {value!r:.60}")
     return int(value)
 
 
@@ -44,10 +45,7 @@ def _listed(value: Any) -> Any:
 
 
 def _existing(path: Path, info: ValidationInfo) -> Path:
-    found: Path = (info.context or {}).get("folder", Path()) / path.expanduser()
-    if not found.is_file():
-        raise SpecError(f"no such file: {found}")
-    return found.absolute()
+    return existing_file((info.context or {}).get("folder", Path()), path).absolute()
 
 
 def _placed(path: Path, info: SerializationInfo) -> str:

@@ -64,13 +64,13 @@ class Parameter:
         if not self.choices:
             if self.low <= (number := whole_number(value)) <= self.high:
                 return number
-            raise SpecError(f"must be from {self.legal}, not {value}")
+            raise SpecError(f"must be from {self.legal}, not {value!s:.60}")
         for choice in self.choices:
             if str(value).lower() == str(choice).lower() or (
                 np.isscalar(value) and value == choice
             ):
                 return choice
-        raise SpecError(f"must be one of {self.legal}, not {value!r}")
+        raise SpecError(f"must be one of {self.legal}, not {value!r:.60}")
 
     def values(self, given: Any) -> list[Value]:
         """The values of a `space` entry: one value, a list, or a range."""
@@ -81,8 +81,11 @@ class Parameter:
                 raise SpecError(f"the range is empty: min {span.min} is above max {span.max}")
             given = range(span.min, span.max + 1, span.step)
             if self.choices and "step" not in span.model_fields_set:
-                given = [choice for choice in self.choices if choice in given]
-        elif isinstance(given, str) or not isinstance(given, Iterable):
+                # A range would compare any other choice with each of its values.
+                given = [c for c in self.choices if isinstance(c, int) and int(c) in given]
+        elif isinstance(given, np.ndarray):
+            given = np.atleast_1d(given)
+        elif isinstance(given, str | bytes) or not isinstance(given, Iterable):
             given = [given]
         values = [self.check(value) for value in itertools.islice(given, MAX_VALUES + 1)]
         if not values:

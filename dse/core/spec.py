@@ -21,6 +21,8 @@ from dse.core.metrics import FIDELITIES
 from dse.core.schema import Count, InputFile, Positive, Section, Whole, Words, key, one_of
 
 FORMAT = 1
+MAX_PARAMETERS = 64  # each is an axis of a NumPy array
+MAX_TEMPLATES = 200
 TARGETS = ("verilog", "hls", "skeleton", "adf", "config")
 SAMPLERS = ("guided", "tpe", "nsga2", "random")
 
@@ -41,7 +43,7 @@ class Search(Section):
     fidelity: Annotated[str, one_of("fidelity", *FIDELITIES)] = key(
         "Of each trial. `custom` defaults to `measured`, and a large network to `model`", "sim"
     )
-    trials: Count = key(
+    trials: Annotated[Count, Field(le=10**9)] = key(
         "How many the study should hold, earlier runs included. A network defaults to 100 or fewer",
         300,
     )
@@ -79,6 +81,8 @@ def _by_output(given: Any) -> Any:
 
 
 def _safe_outputs(templates: dict[str, Path]) -> dict[str, Path]:
+    if len(templates) > MAX_TEMPLATES:
+        raise SpecError(f"has more than {MAX_TEMPLATES} templates")
     paths: dict[str, PurePosixPath] = {}
     for name in templates:
         if {"", ".", ".."} & set(name.split("/")) or set(name) & set("\\:"):
@@ -129,7 +133,7 @@ class Spec(Section):
         "A file from `dse calibrate`, which corrects the model's resources", None
     )
     workload: Any = key("What to compute, in the kernel's own keys")
-    space: dict[Any, Any] = key(
+    space: Annotated[dict[Any, Any], Field(max_length=MAX_PARAMETERS)] = key(
         "For each parameter: a value, a list or a range. One left out keeps the kernel's range", {}
     )
     minimize: Words = key("Metrics to make small; with no objectives, the kernel's", [])

@@ -135,7 +135,7 @@ def test_lowering_counts_what_the_host_moves(change, read, written):
         ({"m": 1}, "must be a list"),
         ([CONV, {"m": 1, "k": 2}], r"\[1\].n: is required"),
         ([{"m": 1, "k": 2, "n": 0}], r"\[0\].n: must be greater"),
-        ([{"m": 2**23, "k": 2**23, "n": 2**23}], "limit for a layer"),
+        ([{"m": 2**23, "k": 2**23, "n": 2**23}], "MACs; the limit is"),
         ([CONV | {"strides": 2}], "did you mean 'stride'"),
         ([CONV | {"groups": 4}], "filters: 6 do not divide into 4 groups"),
         ([CONV | {"dilation": 4}], "kernel: spans 9"),

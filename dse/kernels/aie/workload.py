@@ -11,6 +11,7 @@ from dse.core.formats import Format
 from dse.core.schema import Count, InputFile, Positive, Section, Whole, key, one_of
 from dse.core.space import Parameter
 from dse.kernels.aie.architecture import BYTES, FLOATS, MMULS
+from dse.kernels.shared.arithmetic import check_macs
 
 BLOCKINGS = ("2x2", "2x1", "1x2", "1x1")
 DISTRIBUTIONS = ("sliced", "private", "broadcast")
@@ -76,6 +77,11 @@ class AieWorkload(Section):
         for name in ("shift", "rounding", "overflow"):
             if self.is_float and getattr(self, name) != AieWorkload.model_fields[name].default:
                 raise SpecError(f"applies to integers, not to {self.dtype}", (name,))
+        return self
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        check_macs(self.macs)
         return self
 
     @cached_property

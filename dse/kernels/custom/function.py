@@ -13,6 +13,7 @@ from typing import Any
 
 from dse.core.errors import SpecError, unknown
 from dse.core.files import digest
+from dse.core.reading import existing_file
 from dse.kernels.shared.circuit.tracing import blamed
 
 _EXAMPLE = Path(__file__).with_name("example.py")
@@ -47,8 +48,6 @@ class Function(ABC):
 
 class InFile(Function):
     def __init__(self, path: Path, name: str) -> None:
-        if not path.is_file():
-            raise SpecError(f"no such file: {path}")
         self.path, self.name, self.content = path.absolute(), name, path.read_bytes()
         self._function: Callable[..., Any] | None = None
         try:
@@ -69,7 +68,7 @@ class InFile(Function):
             try:
                 found = runpy.run_path(str(self.path)).get(self.name)
             except (Exception, SystemExit) as error:
-                raise blamed(error, {str(self.path)}, str(self.path)) from None  # type: ignore[arg-type]
+                raise blamed(error, {str(self.path)}, str(self.path)) from None
             if not callable(found):
                 raise SpecError(f"{self.path.name}: {self.name} is not a function")
             self._function = found
@@ -149,5 +148,6 @@ def read_function(given: Any, folder: Path) -> Function:
         raise SpecError(f"must be file.py:name or a function, not {given!r:.60}")
     file, _, name = (part.strip() for part in str(given).rpartition(":"))
     if not file or not name.isidentifier():
-        raise SpecError(f"must name a file and a function in it, as in design.py:run, not {given}")
-    return InFile(_EXAMPLE if file == "example" else folder / Path(file).expanduser(), name)
+        cause = "must name a file and a function in it, as in design.py:run"
+        raise SpecError(f"{cause}, not {given!s:.200}")
+    return InFile(_EXAMPLE if file == "example" else existing_file(folder, file), name)

@@ -59,7 +59,8 @@ class Custom(ExternalKernel[CustomWorkload]):
 
     @classmethod
     def for_workload(cls, given: Any) -> type[Kernel[Any, Any]]:
-        keys = [str(k).lower() for k, v in given.items() if v] if isinstance(given, dict) else []
+        pairs = given.items() if isinstance(given, dict) else ()
+        keys = [str(key).lower() for key, value in pairs if value is not None]
         return Tabled if "table" in keys else cls
 
     def adopt(self, spec: Spec) -> None:

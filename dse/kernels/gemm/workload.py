@@ -16,6 +16,7 @@ from dse.core.errors import SpecError
 from dse.core.schema import Count, InputFile, Positive, Section, Whole, key, one_of
 from dse.core.space import Parameter
 from dse.kernels.shared import BUS_BITS
+from dse.kernels.shared.arithmetic import check_macs
 
 VIT_SAMPLE = "vit_qk"
 DATAFLOWS = ("os", "ws", "is")
@@ -88,6 +89,11 @@ class GemmWorkload(Arithmetic):
         "Kᵀ of a real ViT-Base head (up to 197×64×197); by default, seeded random data",
         None,
     )
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        check_macs(self.macs)
+        return self
 
     @property
     def macs(self) -> int:

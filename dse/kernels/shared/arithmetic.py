@@ -6,9 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from dse.core.errors import SpecError
 from dse.kernels.shared.jit import formula
 
+MAX_MACS = 2**50  # so that cycles, bytes and a sum over all layers fit in 64 bits
 _WORTH_NARROWING = 1000  # elements
+
+
+def check_macs(macs: int) -> None:
+    if macs > MAX_MACS:
+        raise SpecError(f"has {macs:.2e} MACs; the limit is {MAX_MACS:.2e}")
 
 
 @formula

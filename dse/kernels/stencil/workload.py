@@ -34,7 +34,8 @@ BOUNDARIES = ("periodic", "reflect", "edge", "constant", "valid", "causal")
 def _listed(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\d+(\s*[xX×]\s*\d+)+", value.strip()):
         raise SpecError(f"write {value!r} as a list with the rows first, as in [1080, 1920]")
-    return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _boundary(given: Any) -> Any:
@@ -44,8 +45,8 @@ def _boundary(given: Any) -> Any:
     if [str(name).lower() for name in given] != ["constant"]:
         raise SpecError(f"only a constant takes a value, as in {{constant: 0.1}}; not {given}")
     [value] = given.values()
-    if not isinstance(value, int | float | np.number) or not math.isfinite(value):
-        raise SpecError(f"must be a number, not {value!r}", ("constant",))
+    if not isinstance(value, int | float | np.number) or not -(2**63) <= value <= 2**63:
+        raise SpecError(f"must be a number, not {value!r:.60}", ("constant",))
     return {"constant": np.array(value).item()}
 
 

@@ -18,6 +18,7 @@ Number = int | Fraction
 Span = tuple[Any, Any]
 
 MAX_BITS = 256
+_MAX_PLACES = 2048  # any float has fewer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,6 +188,8 @@ class Builder:
             for part, inner in parts.items():
                 weights[part] = weights.get(part, 0) + weight * inner
         weights = {term: weight for term, weight in weights.items() if weight}
+        if any(w.denominator.bit_length() > _MAX_PLACES for w in (*weights.values(), offset)):
+            raise SpecError(f"a weight in the rule needs over {_MAX_PLACES:,} binary places")
         if list(weights.values()) == [1] and not offset:
             return next(iter(weights))
         return self.node("linear", *weights, data=(tuple(weights.values()), offset))

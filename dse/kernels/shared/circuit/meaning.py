@@ -59,7 +59,7 @@ def meaning(
         except (AttributeError, TypeError, ValueError):
             if program.places:
                 raise
-            raise SpecError(f"step {number}, {op!r}, is damaged") from None
+            raise SpecError(f"step {number}, {op!r:.60}, is damaged") from None
     result = values[-1]
     return Meaning(result.node, result.is_bool, reader.places(result.node))
 
