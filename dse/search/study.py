@@ -125,7 +125,8 @@ class _Run:
                     wanted = trial is not None
             if not (wanted or self._running or (elsewhere and not late)):
                 break
-            progress("trials" if slots else "waiting for a worker", self.done, budget)
+            most = min(budget, self._task.space.size) if self._propose else budget
+            progress("trials" if slots else "waiting for a worker", self.done, most)
             if trial:
                 self._start(trial, executor)
             elif self._running:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core.errors import SpecError, under, unknown
+from dse.core.errors import SpecError, under
 from dse.core.formats import finite, numeric
 from dse.core.kernel import Inputs
 from dse.kernels.attention.workload import AttentionWorkload
-from dse.kernels.shared.arrays import read_arrays, repeated, vit_heads
+from dse.kernels.shared.arrays import check_input_names, read_arrays, repeated, vit_heads
 
 # A score is shifted up by this, and down by a register's value, to become the softmax's power.
 RAISED, MOST_SHIFT = 8, 63
@@ -19,8 +19,7 @@ RAISED, MOST_SHIFT = 8, 63
 
 def checked(workload: AttentionWorkload, given: dict[str, Any]) -> Inputs:
     """Any number of heads, and of tokens up to the built number."""
-    for name in given.keys() - set("qkv"):
-        raise SpecError(unknown("input", name, "qkv"))
+    check_input_names(given, ["q", "k", "v"])
     inputs: Inputs = {}
     for name in "qkv" if workload.context else "qk":
         with under(name):

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,7 +20,6 @@ from dse.core.schema import InputFile
 from dse.kernels.shared.array_text import parse_matrix
 
 MAX_FILE_BYTES = 1 << 30  # also once it is decompressed
-MAX_TEXT_BYTES = 128 << 20
 
 _VIT = Path(__file__).parents[2] / "data" / "vit_qkv.npz"
 
@@ -68,7 +67,7 @@ def read_array(path: Path, *, colour: bool = False) -> NDArray[Any]:
     """From `.npy`, an `.npz` of one array, a table of text, or an image: grey, unless `colour`."""
     with _reading(path):
         if is_text(path):
-            return parse_matrix(read_lines(path, MAX_TEXT_BYTES))
+            return parse_matrix(read_lines(path, MAX_FILE_BYTES))
         if is_image(path):
             return _image(path, colour)
         if path.suffix.lower() == ".npy":
@@ -112,14 +111,19 @@ def _image(path: Path, colour: bool) -> NDArray[Any]:
     return np.dstack([grey] * 3) if colour else grey
 
 
+def check_input_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise SpecError(unknown("input", name, known))
+
+
 def checked_arrays(
     given: Mapping[str, Any],
     shapes: Mapping[str, tuple[int, ...]],
     encode: Callable[[Any], NDArray[Any]],
 ) -> Inputs:
     """One array of each of these shapes, in the kernel's own type."""
-    for name in given.keys() - shapes.keys():
-        raise SpecError(unknown("input", name, shapes))
+    check_input_names(given, shapes)
     inputs = {}
     for name, shape in shapes.items():
         with under(name):

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dse.core.errors import SpecError, unknown
 from dse.core.kernel import RtlKernel, Workload
 from dse.core.metrics import AREA, FMAX
 from dse.core.space import Columns, Params, shape_of
@@ -118,9 +117,3 @@ class FpgaKernel(RtlKernel[Workload]):
 
     def bandwidth(self, params: Params) -> float | None:
         return None if self.streams else self.platform.bandwidth(params["bus_bits"])
-
-
-def check_input_names(given: Iterable[str], known: Collection[str]) -> None:
-    for name in given:
-        if name not in known:
-            raise SpecError(unknown("input", name, known))

@@ -16,8 +16,8 @@ from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import activity, bus_rule, bus_widths, skeleton
 from dse.kernels.shared.arithmetic import clog2, floor_power_of_two
+from dse.kernels.shared.arrays import check_input_names
 from dse.kernels.shared.fabric import Area, Fabric
-from dse.kernels.shared.fpga import check_input_names
 from dse.kernels.shared.jit import records
 from dse.kernels.shared.traffic import Flow
 from dse.kernels.softmax import accuracy, choices, data, hardware, reference, resources, sim

@@ -17,10 +17,10 @@ from dse.core.metrics import AREA, CLOCK, TIMING, bound_metric
 from dse.core.space import Columns, Params
 from dse.kernels.shared import activity, skeleton
 from dse.kernels.shared.arithmetic import tabulated
+from dse.kernels.shared.arrays import check_input_names
 from dse.kernels.shared.circuit.cost import cost
 from dse.kernels.shared.circuit.netlist import Netlist
 from dse.kernels.shared.fabric import Area, Fabric
-from dse.kernels.shared.fpga import check_input_names
 from dse.kernels.shared.traffic import Flow
 from dse.kernels.stencil import accuracy, choices, data, hardware, resources, sim, vectors
 from dse.kernels.stencil.accuracy import Accuracy
