@@ -123,8 +123,9 @@ def test_stop_keeps_the_trials_and_search_goes_on(explorer):
 def test_a_saved_spec_reproduces_the_design(explorer, cli, tmp_path):
     explorer.controls["device"].value = "zcu104"
     explorer.controls["rows"].value = 3
-    for label in ("Save spec", "Save spec", "Export"):
+    for label in ("Save spec", "Save spec", "Verify"):
         press(explorer, label)
+    assert "it passed: workload" in words(explorer)
     assert (tmp_path / "results/my_gemm_2.yaml").exists()
     assert cli("run", "results/my_gemm.yaml", "--out", "again").returncode == 0
     ours, again = (

@@ -30,7 +30,7 @@ def ranges(w: AttentionWorkload, device: Fpga, whole_bits: int) -> dict[str, lis
             "lanes": [n for n in (1, 2, 3, 4, 6, 8, 12, 16) if n <= w.tokens],
             "partial_sums": [1],
             "in_bits": unit["in_bits"][1:3],
-            "out_bits": [10, 12, 16] if w.context else [8, 10, 12, 16],  # at 8, many keys vanish
+            "out_bits": unit["out_bits"][w.context :] or [16],  # at the least, many keys vanish
             "bus_bits": bus_widths(device)[-2:],
         }
     )

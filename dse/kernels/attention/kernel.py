@@ -42,7 +42,7 @@ _SAMPLE_LOGITS = 1 << 15
 class Attention(FpgaKernel[AttentionWorkload]):
     name = "attention"
     summary = "softmax(Q·Kᵀ / √d)·V on two systolic arrays and a softmax unit"
-    version = 2
+    version = 3
     workload_type = AttentionWorkload
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*ADVICE), *accuracy.METRICS, *AREA, *CLOCK)

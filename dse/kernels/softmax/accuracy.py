@@ -45,8 +45,12 @@ def hardest_rows(logits: NDArray[Any], truth: NDArray[Any], most_logits: int) ->
     top = truth.max(axis=1)
     tail = np.where(truth < 1e-3, truth, 0).sum(axis=1)
     # An error in a logit moves p by p(1 - p), and weights that round to zero move it by p·tail.
-    hardness = (top * (1 - top), top * tail, tail, np.abs(logits).max(axis=1))
+    # Equal logits, such as those of repeated keys, move together.
+    others = 1 - top * (truth >= top[:, None] * (1 - 1e-9)).sum(axis=1)
+    hardness = (top * others, top * tail, tail, np.abs(logits).max(axis=1))
     shares = (count // 2, count // 8, count // 16, count // 16)
-    hardest = [np.argsort(-key, kind="stable")[:n] for key, n in zip(hardness, shares, strict=True)]
+    # Rows that repeat, as the sample data's do at larger sizes, count once.
+    ranked = (np.unique(-key.astype(np.float32), return_index=True)[1] for key in hardness)
+    hardest = [rows[:share] for rows, share in zip(ranked, shares, strict=True)]
     spread = np.linspace(0, len(logits) - 1, count // 4).astype(np.intp)
     return np.unique(np.concatenate([*hardest, spread]))

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from dse.core.space import Columns
+from dse.kernels.shared.arithmetic import clog2
 from dse.kernels.softmax.workload import EXPS, NORMALIZERS
+
+
+def _out_bits(length: int, spare: int) -> int:
+    """With no bits to spare, an even row's probabilities are one last place each."""
+    return min(max(int(clog2(length)), 8) + spare, 16)
 
 
 def ranges(length: int, whole_bits: int) -> dict[str, list[Any]]:
@@ -17,7 +23,7 @@ def ranges(length: int, whole_bits: int) -> dict[str, list[Any]]:
         "lanes": [n for n in (*range(1, 17), 20, 25, 32, 40, 50, 64) if n <= length],
         "partial_sums": [1, 2, 4, 8],
         "in_bits": sorted({min(whole_bits + frac, 24) for frac in (4, 6, 8, 10, 12)}),
-        "out_bits": [8, 10, 12, 16],
+        "out_bits": sorted({_out_bits(length, spare) for spare in (0, 2, 4, 8)}),
     }
 
 
@@ -30,5 +36,5 @@ def defaults(given: Columns, length: int, whole_bits: int) -> Columns:
         "lanes": np.array(min(4, length)),
         "partial_sums": np.array(1),
         "in_bits": np.array(min(whole_bits + 8, 24)),
-        "out_bits": np.array(12),
+        "out_bits": np.array(_out_bits(length, 4)),
     }

@@ -36,7 +36,7 @@ _TYPICAL_ORDER = (8, 1)  # lanes and partial sums, for the model's estimate of `
 class Softmax(skeleton.StreamKernel[SoftmaxWorkload]):
     name = "softmax"
     summary = "Softmax along rows, with a choice of exponentials"
-    version = 2
+    version = 3
     workload_type = SoftmaxWorkload
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, *CLOCK)

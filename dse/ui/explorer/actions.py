@@ -10,7 +10,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from dse.api import Design
+from dse.api import Design, verify
 from dse.core import html
 from dse.core.errors import SpecError
 from dse.core.metrics import settings, show
@@ -40,6 +40,7 @@ class Actions(widgets.VBox):  # type: ignore[misc]
             ("synth" in kernel.fidelities, "Synthesise", "microchip", "With Yosys", self._synth),
             ("measured" in kernel.fidelities, "Measure", "flask", "Call evaluate", self._measure),
             (kernel.targets, "Export", "download", "Write it to that folder", self._export),
+            (kernel.targets, "Verify", "check", "Export it, and check the files", self._verify),
             (True, "Save spec", "save", "Write a spec that dse run reproduces", self._save),
         ):
             if offered:
@@ -134,8 +135,12 @@ class Actions(widgets.VBox):  # type: ignore[misc]
         return Path(typed).expanduser()
 
     def _export(self, design: Design) -> str:
-        folder = design.export(self._place())
-        return f"Exported to {folder}. To check it: dse verify {shlex.quote(str(folder))}"
+        return f"Exported to {design.export(self._place())}."
+
+    def _verify(self, design: Design) -> str:
+        found = verify(folder := design.export(self._place()))
+        cases = ", ".join(check.name for check in found.checks)
+        return f"Exported to {folder}, and it passed: {cases}. {found.scope}"
 
     def _save(self, design: Design) -> str:
         stem = str(self._place()).removesuffix(".yaml")
