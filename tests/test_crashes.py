@@ -48,6 +48,7 @@ def on_windows(content):
 def before(names, action):
     """Runs `action` before each call of these functions of `os`."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("dse.search.storage._is_worth_syncing", bool)  # so that every entry counts
         for name in names:
             real = getattr(os, name)
             patch.setattr(os, name, lambda *a, real=real, **k: (action(), real(*a, **k))[1])

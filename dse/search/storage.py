@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import optuna
 from filelock import FileLock
@@ -44,28 +44,35 @@ class _Journal(JournalFileBackend):
             self._in_memory += map(json.dumps, logs)
             return
         try:
-            with writing(self._path):
-                self._turn.acquire()
-                self._mend()
-                super().append_logs(logs)
+            with writing(self._path), self._turn, self._path.open("r+b") as file:
+                self._mend(file)
+                lines = (json.dumps(log, separators=(",", ":")) + "\n" for log in logs)
+                file.write("".join(lines).encode())
+                file.flush()
+                if any(map(_is_worth_syncing, logs)):
+                    os.fsync(file.fileno())
         except WriteError:
             self._in_memory = []
             raise
         finally:
-            self._turn.release(force=True)
+            self._turn.release(force=True)  # an interrupt may have come as it was being taken
 
-    def _mend(self) -> None:
-        """Ends the file with a whole line: a kill, a full disk or an editor may not have."""
-        with self._path.open("r+b") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-            if self._mended and file.read(1) == b"\n":
-                return
-            file.seek(0)
-            whole = _whole_lines(content := file.read(), self._path)
-            if content[len(whole) :] not in ((b"\n", b"\r\n") if whole else (b"",)):
-                file.truncate(file.seek(len(whole)))
-                file.write(b"\n" * bool(whole))
+    def _mend(self, file: BinaryIO) -> None:
+        """Goes to the end of a whole line: a kill, a full disk or an editor may have left none."""
+        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+        if self._mended and file.read(1) == b"\n":
+            return
+        file.seek(0)
+        whole = _whole_lines(content := file.read(), self._path)
+        if content[len(whole) :] not in ((b"\n", b"\r\n") if whole else (b"",)):
+            file.truncate(file.seek(len(whole)))
+            file.write(b"\n" * bool(whole))
         self._mended = True
+
+
+def _is_worth_syncing(entry: dict[str, Any]) -> bool:
+    """A trial's dozen other entries reach the disk with the one that ends it."""
+    return "state" in entry
 
 
 def _whole_lines(content: bytes, path: Path) -> bytes:
