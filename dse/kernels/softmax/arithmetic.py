@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from dse.core.formats import Format
 from dse.kernels.shared.circuit.unit import take
 
+MASKED = -1e30  # a logit this low stands for minus infinity
+
 _LN2 = math.log(2)
 _GUARD = 4  # places that a weight has beyond a probability's, since a sum adds up their errors
 _HEADROOM = 10  # where weights can pass 1, they saturate at 2 to this power
@@ -110,9 +112,11 @@ class Arithmetic:
         return Format(self.out_bits, self.out_bits - self.signed, self.signed)
 
     def quantised(self, x: NDArray[Any]) -> NDArray[np.int64]:
-        """Truncated, and saturated short of the code that marks an empty lane."""
-        most = (1 << self.in_bits - 1) - 1
-        return np.asarray(np.clip(x * 2.0**self.in_frac, -most, most), np.int64)
+        """Truncated and saturated. Only a masked logit gets the most negative code."""
+        most, scaled = (1 << self.in_bits - 1) - 1, x * 2.0**self.in_frac
+        whole: NDArray[np.int64] = scaled.clip(-most, most, out=scaled).astype(np.int64)
+        whole[x <= MASKED] = -most - 1
+        return whole
 
     def to_power(self, x: Any) -> Any:
         log2e = round((_SHIFTMAX_LOG2E if self.exp == "shiftmax" else 1 / _LN2) * 2**15)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.kernels.softmax.arithmetic import Arithmetic
+from dse.kernels.shared.arithmetic import ceil_div
+from dse.kernels.softmax.arithmetic import MASKED, Arithmetic
 
-_BLOCK = 1 << 15  # logits worked on at once, which keeps them in the cache
+_BLOCK = 1 << 16  # logits worked on at once, which keeps them in the cache
 
 
 class Steps(NamedTuple):
@@ -21,8 +22,9 @@ class Steps(NamedTuple):
 
 
 def softmax(x: NDArray[Any]) -> NDArray[np.float64]:
+    """A masked logit gets zero, even in a row that has no other."""
     weights = np.exp(x - x.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True) * (x > MASKED))
 
 
 def plain_steps(a: Arithmetic, power: Callable[..., Any]) -> Steps:
@@ -63,15 +65,15 @@ def _online(
     a: Arithmetic, steps: Steps, rows: NDArray[Any], lanes: int, partial_sums: int
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The running peak rises by whole powers of two, so that rescaling a sum is a shift."""
-    spare = [(0, 0), (0, -rows.shape[1] % lanes)]
-    beats = np.pad(rows, spare, constant_values=a.power.low).reshape(len(rows), -1, lanes)
-    peaks: NDArray[Any] = (
-        np.maximum.accumulate(beats.max(axis=2), axis=1, dtype=np.int64) | (1 << a.power_frac) - 1
-    )
-    sums = steps.weight(beats, peaks[..., None]).sum(axis=2, dtype=np.int64)
-    rises = np.minimum(np.diff(peaks, prepend=peaks[:, :1]) >> a.power_frac, 63)
-    totals = np.zeros((partial_sums, len(rows)), np.int64)
-    for beat in range(beats.shape[1]):
-        totals >>= rises[:, beat]
-        totals[beat % partial_sums] += sums[:, beat]
-    return peaks[:, -1:], totals.sum(axis=0)[:, None]
+    count, length = rows.shape
+    beats = np.full((ceil_div(length, lanes), lanes, count), a.power.low, rows.dtype)
+    beats.reshape(-1, count)[:length] = rows.T  # NumPy is fast only along a long last axis
+    peaks = np.maximum.accumulate(beats.max(axis=1)) | (1 << a.power_frac) - 1
+    sums = steps.weight(beats, peaks[:, None]).sum(axis=1, dtype=np.int64)
+    rises = np.minimum(np.diff(peaks.astype(np.int64) >> a.power_frac, axis=0), 63)
+    totals = np.zeros((partial_sums, count), np.int64)
+    totals[0] = sums[0]
+    for beat, rise in enumerate(rises, 1):
+        totals >>= rise
+        totals[beat % partial_sums] += sums[beat]
+    return peaks[-1][:, None], totals.sum(axis=0)[:, None]
