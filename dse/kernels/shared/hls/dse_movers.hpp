@@ -55,6 +55,29 @@ write_row:
   }
 }
 
+// Keeps the first `fill` lanes. Then come `count` of the beat's from `first` on, and then zeros.
+template <typename Lane, int kHeld, int kIn>
+void append(Vector<Lane, kHeld> &held, int fill, const Vector<Lane, kIn> &beat, int first,
+            int count) {
+#pragma HLS INLINE
+append_lanes:
+  for (int i = 0; i < kHeld; ++i)
+    if (i >= fill) held[i] = i < fill + count ? beat[i - fill + first] : Lane(0);
+}
+
+// Takes the first kOut lanes, and moves the rest down.
+template <int kOut, typename Lane, int kHeld>
+Vector<Lane, kOut> shift_out(Vector<Lane, kHeld> &held) {
+#pragma HLS INLINE
+  Vector<Lane, kOut> beat;
+shift_lanes:
+  for (int i = 0; i < kHeld; ++i) {
+    if (i < kOut) beat[i] = held[i];
+    held[i] = i + kOut < kHeld ? held[i + kOut] : Lane(0);
+  }
+  return beat;
+}
+
 // Regroups `count` rows of `length` lanes, taking and giving up to a beat a cycle. A row starts
 // `skip` lanes into its first input beat, and `lead` lanes into its first output beat. Output lanes
 // outside it are zero.
@@ -69,23 +92,14 @@ regroup:
   while (count) {
 #pragma HLS PIPELINE II=1
     if (left && fill < kOut) {
-      const Vector<Lane, kIn> beat = in.read();
       const int taken = min(kIn - first, left);
-    append:
-      for (int i = 0; i < kHeld; ++i)
-        if (i >= fill) held[i] = i < fill + taken ? beat[i - fill + first] : Lane(0);
+      append(held, fill, in.read(), first, taken);
       fill += taken;
       left -= taken;
       first = 0;
     }
     if (fill >= kOut || !left) {
-      Vector<Lane, kOut> beat;
-    shift:
-      for (int i = 0; i < kHeld; ++i) {
-        if (i < kOut) beat[i] = held[i];
-        held[i] = i + kOut < kHeld ? held[i + kOut] : Lane(0);
-      }
-      out.write(beat);
+      out.write(shift_out<kOut>(held));
       fill -= kOut;
       if (!left && fill <= 0) {
         --count;

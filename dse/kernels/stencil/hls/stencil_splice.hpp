@@ -3,6 +3,7 @@
 
 #include <hls_stream.h>
 
+#include "dse_movers.hpp"
 #include "stencil_tiles.hpp"
 
 namespace stencil {
@@ -61,8 +62,7 @@ struct Run {
 template <typename Part, int kIn, int kOut>
 void splice(hls::stream<Piece<Part, kIn>> (&in)[kRowPar],
             hls::stream<Vector<Part, kOut>> (&out)[kRowPar]) {
-  constexpr int kHeld = kIn + kOut - 1;
-  Part held[kRowPar][kHeld];
+  Vector<Part, kIn + kOut - 1> held[kRowPar];
 #pragma HLS ARRAY_PARTITION variable=held complete dim=0
   ap_uint<12> fill = 0;
   bool flushing = false, more = true;
@@ -74,11 +74,7 @@ splice:
     take:
       for (int engine = 0; engine < kRowPar; ++engine) {
         piece = in[engine].read();
-      append:
-        for (int i = 0; i < kHeld; ++i) {
-          const int at = i - fill;
-          if (at >= 0) held[engine][i] = at < piece.count ? piece.parts[at + piece.first] : Part(0);
-        }
+        dse::append(held[engine], fill, piece.parts, piece.first, piece.count);
       }
       fill += piece.count;
       flushing = piece.ends_row;
@@ -86,15 +82,8 @@ splice:
     }
     if (flushing || fill >= kOut) {
     give:
-      for (int engine = 0; engine < kRowPar; ++engine) {
-        Vector<Part, kOut> word;
-      shift:
-        for (int i = 0; i < kHeld; ++i) {
-          if (i < kOut) word[i] = held[engine][i];
-          held[engine][i] = i + kOut < kHeld ? held[engine][i + kOut] : Part(0);
-        }
-        out[engine].write(word);
-      }
+      for (int engine = 0; engine < kRowPar; ++engine)
+        out[engine].write(dse::shift_out<kOut>(held[engine]));
       fill = max(fill - kOut, 0);
       flushing = flushing && fill != 0;
     }
