@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from dse.core.files import cached, digest, write_whole
-from dse.core.kernel import Inputs, Run
-from dse.core.space import Params
+from dse.core.kernel import Inputs, RtlKernel, Run
+from dse.core.space import Params, as_columns
 from dse.core.task import Task
 from dse.export.testbench import run_cases
 from dse.export.verilog import Sources, time_limit
+from dse.kernels.shared.skeleton import StreamKernel
 from dse.tools.cxxrtl import simulator
 from dse.tools.nextpnr import routed
 from dse.tools.yosys import resources, yosys, yosys_version
@@ -28,12 +29,21 @@ def _scratch(files: dict[str, bytes]) -> Iterator[Path]:
         yield Path(folder)
 
 
+def _most_cycles(kernel: RtlKernel[Any], params: Params, inputs: Inputs) -> float:
+    """The model's, for as many workloads as it takes to hold the heads or rows of `inputs`."""
+    repeats = max(
+        max(len(inputs[name]) / len(own), inputs[name][..., 0].size / own[..., 0].size, 1)
+        for name, own in kernel.inputs({}).items()
+    )
+    return float(repeats * kernel.model(as_columns(params))["cycles"].item())
+
+
 def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[str, int]]:
     """The run, whose timeline shows the ports, and what else the testbench measured."""
     sources = Sources(task, params)
     program = simulator(sources.rtl(), sources.top, sources.testbench())
     job = sources.kernel.job(params, inputs)
-    limit = time_limit(sources.kernel.simulate(params, inputs).cycles)
+    limit = time_limit(_most_cycles(sources.kernel, params, inputs))
     with _scratch(sources.vectors(job, time_limit=limit)) as folder:
         [outcome] = run_cases(program, [folder])
         output = job.output(np.fromfile(folder / "result.bin", np.uint8))
@@ -44,7 +54,10 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
 
 
 def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, Any]:
-    """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr."""
+    """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr.
+
+    Yosys reads no VHDL, so a skeleton's own resources are the model's.
+    """
     sources = Sources(task, params)
     device = task.platform.device
     clock_mhz = task.platform.clock_mhz
@@ -64,4 +77,9 @@ def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, A
                     found |= routed(folder / "netlist.json", device.part, clock_mhz)
             write_whole(stored, json.dumps(found))
         figures: dict[str, Any] = json.loads(stored.read_bytes())
+    if isinstance(sources.kernel, StreamKernel):
+        shell = sources.kernel.shell_area(as_columns(params))
+        figures["bram"] += np.asarray(shell.bram).item()
+        for name in ("lut", "ff"):
+            figures[name] += round(np.asarray(getattr(shell, name)).item())
     return figures

@@ -118,8 +118,6 @@ class StreamKernel(FpgaKernel[Workload]):
         if self.in_skeleton and metric.name == "latency_us":
             doc = f"cycles at the spec's clock, and SPI at {self.platform.device.spi_mhz:g} MHz"
             return replace(metric, doc=doc, remark="with SPI, estimated")
+        if self.in_skeleton and metric.name in ("lut", "ff", "bram"):
+            return replace(metric, remark="the skeleton's share estimated")
         return metric
-
-    def caveats(self, params: Params | None = None) -> list[str]:
-        caveat = "`model` counts the skeleton's buffers; `rtl` and `synth` take the core alone."
-        return [caveat] * self.in_skeleton
