@@ -59,6 +59,7 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
         device=device,
         clock_mhz=task.platform.clock_mhz,
         workload=task.brief_workload(),
+        caveats=task.caveats(params),
         params=params,
         metrics=metrics,
     )

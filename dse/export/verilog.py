@@ -1,10 +1,11 @@
 """The `verilog` target: RTL, a testbench with its vectors, scripts, and host code."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from dse.core.errors import Mismatch
-from dse.core.hardware import Job
+from dse.core.hardware import Argument, Job
 from dse.core.kernel import RtlKernel
 from dse.core.metrics import Metrics
 from dse.core.space import Params
@@ -18,7 +19,7 @@ from dse.tools.yosys import FAMILIES
 
 _TEMPLATES = Path(__file__).parent / "templates" / "verilog"
 _TESTBENCH = ("tb/dut.hpp", "tb/common.hpp", "tb/bench.hpp", "tb/testbench.cpp")
-_SHELL_FILES = {"memory": ("tb/axi_memory.hpp",), "stream": ()}
+_SHELL_FILES = {"memory": ("tb/axi_memory.hpp", "tb/host.hpp"), "stream": ()}
 _AMD_SCRIPTS = ("scripts/vivado.tcl", "scripts/package_ip.tcl", "scripts/clock.xdc")
 _SCOPE = "This simulated the RTL in its testbench. It does not check timing on a device."
 
@@ -55,7 +56,7 @@ class Sources:
         return dict(zip(self.files, texts, strict=True))
 
     def testbench(self) -> dict[str, bytes]:
-        return self.render(*_SHELL_FILES[self.hardware.shell], *_TESTBENCH)
+        return self.render(*_SHELL_FILES[self.hardware.shell], *_TESTBENCH, limits=_limits)
 
     def host(self, params: Params) -> dict[str, bytes]:
         """A C header and a PYNQ driver, where there are registers to drive."""
@@ -84,6 +85,12 @@ class Sources:
         return {"case.txt": text.encode(), "memory.bin": job.memory.tobytes()}
 
 
+def _limits(argument: Argument) -> list[int]:
+    """The least and the most that the README allows, if it says. The testbench checks those."""
+    ends = re.search(r"(\d+) to (\d+)", argument.doc.replace(",", ""))
+    return list(map(int, ends.groups())) if ends else []
+
+
 def time_limit(expected_cycles: float) -> int:
     """When a testbench gives up on a design that hangs."""
     return 4 * int(expected_cycles) + 10_000
@@ -95,16 +102,14 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
     cases = sources.kernel.cases(params)
     amd = platform.device.family.startswith("xc")
     scripts = _AMD_SCRIPTS if amd else ("scripts/clock.lpf",)
-    workload = task.brief_workload()
+    about = {"workload": task.brief_workload(), "caveats": task.caveats(params)}
     content = (
         sources.rtl()
         | sources.testbench()
         | sources.host(params)
         | sources.kernel.host_files(params)
         | sources.render("Makefile", "rtl/files.f", "scripts/synth.ys", *scripts)
-        | sources.render(
-            "README.md", params=params, metrics=metrics, cases=cases, workload=workload
-        )
+        | sources.render("README.md", params=params, metrics=metrics, cases=cases, **about)
     )
     for case in cases:
         vectors = sources.vectors(case.job, cycles=case.cycles, time_limit=time_limit(case.cycles))

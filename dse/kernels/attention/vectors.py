@@ -7,6 +7,7 @@ from dse.core.kernel import Inputs
 from dse.kernels.attention import hardware, reference, sim
 from dse.kernels.attention.geometry import Geometry, multipliers
 from dse.kernels.shared.arithmetic import ceil_div
+from dse.kernels.shared.arrays import repeated
 
 _MAX_WORK = 130_000_000  # cycles × (PEs + the rest, counted as 200 PEs)
 
@@ -30,9 +31,12 @@ def cases(g: Geometry, inputs: Inputs) -> list[Case]:
     for name in inputs:
         extremes[name] = rng.uniform(-9, 9, shape) * rng.random((*shape[:2], 1)) ** 4
         extremes[name][:, 0], extremes[name][:, -1] = -9, 9
+    whole = (3 * g.head_par, min(g.cols, w.tokens), w.head_dim)
+    block = {name: repeated(values, whole) for name, values in inputs.items()}
     return [
         _case(g, "workload", origin, part),
         _case(g, "extremes", "fewer tokens, and huge scores", extremes),
+        _case(g, "blocks", "three heads for each engine, and keys that fill a block", block),
     ]
 
 

@@ -58,7 +58,7 @@ def hardware(workload: Arithmetic, geometry: Geometry, device: Fpga) -> Hardware
     optional = [
         Argument("bias", "address of the bias", bits=64),
         Argument("shift", "0 to 63", default=settings.get("shift", 0)),
-        Argument("relu", "1 to make negative results zero", default=settings.get("relu", 0)),
+        Argument("relu", "0 to 1; 1 makes negative results zero", default=settings.get("relu", 0)),
         Argument("multiplier", "0 to 32,767", default=settings.get("multiplier", 0)),
     ]
     used = 0

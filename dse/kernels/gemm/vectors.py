@@ -1,6 +1,7 @@
 """The cases that an export's testbench runs."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from dse.core.hardware import Case
 from dse.core.kernel import Inputs
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 # Cases are cut down until they simulate in seconds and take a few megabytes.
 _MAX_WORK = 100_000_000  # cycles × (PEs + the rest of the engine, counted as 64 PEs)
 _MAX_BYTES = 8 << 20
+_TILES = ("tile_m", "tile_k", "tile_n")
 
 
 def cases(gemm: "Gemm", params: Params) -> list[Case]:
@@ -28,18 +30,33 @@ def cases(gemm: "Gemm", params: Params) -> list[Case]:
     if m * k * n < whole.macs:
         origin += f"; smaller than the workload, {whole.m}×{whole.k}×{whole.n}"
 
-    # Smaller tiles than were built, which start mid-word and end mid-block.
-    sizes = {"m": params["rows"] + 1, "n": params["cols"] + 3, "k": 37}
-    tiles = {f"tile_{axis}": min(params[f"tile_{axis}"], size) for axis, size in sizes.items()}
-    odd = _affordable(gemm, params | tiles, {axis: 2 * tiles[f"tile_{axis}"] + 1 for axis in sizes})
-    # Full buffers, and the largest sums that the PEs can reach.
-    filled = _affordable(
-        gemm, params, {axis: min(params[f"tile_{axis}"] + 1, 65_535) for axis in sizes}
-    )
+    def corner(name: str, about: str, tiles: Sequence[int], sizes: Callable[..., Any]) -> Case:
+        """On tiles no larger than were built. `sizes` gives M, K and N from them."""
+        fitted = {tile: min(params[tile], size) for tile, size in zip(_TILES, tiles, strict=True)}
+        wanted = dict(zip("mkn", sizes(*fitted.values()), strict=True))
+        part = _affordable(gemm, params | fitted, wanted)
+        return _case(part, name, about, params | fitted, data.extreme_inputs(part.workload))
+
+    rows, cols = params["rows"], params["cols"]
+    down = cols if params["dataflow"] == "is" else rows
+    depth = int(gemm.geometry(params).a_word)
     return [
         _case(part, "workload", origin, params, inputs),
-        _case(odd, "edges", "odd tiles", params | tiles, data.extreme_inputs(odd.workload)),
-        _case(filled, "extremes", "largest sums", params, data.extreme_inputs(filled.workload)),
+        # They start mid-word and end mid-block.
+        corner("edges", "odd tiles", (rows + 1, 37, cols + 3), lambda *t: [2 * x + 1 for x in t]),
+        corner(
+            "blocks",
+            "tiles of whole blocks, which hold all of K",
+            (2 * down, depth, 2 * cols),
+            lambda m, k, n: (m + down, k, n + cols),
+        ),
+        corner(
+            "thin",
+            "one product in a sum",
+            (2 * down, 1, 2 * cols),
+            lambda m, k, n: (3 * m, k, max(n, 2)),
+        ),
+        corner("extremes", "largest sums", (65_534,) * 3, lambda *t: [x + 1 for x in t]),
     ]
 
 

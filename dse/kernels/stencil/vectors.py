@@ -26,6 +26,10 @@ def cases(g: Geometry, root: Node, operations: int, x: NDArray[Any], origin: str
     if not g.streams or x.size <= _SMALL_CELLS:
         extremes = data.random_grid(r.given, (length, *r.shape[1:]), extreme=True)
         found.append(_case(g, root, "extremes", "extreme values", extremes, length, passes))
+    tile = int((g.tile_cols, g.tile_rows * g.row_par, 1)[len(r.shape) - 1])
+    if not g.streams and (fewer := tile + r.steps * r.axes[0].loss) < length:
+        fewer = max(fewer, hardware.least_length(g))
+        found.append(_case(g, root, "edges", "the first axis is short", x, fewer, passes))
     return found
 
 

@@ -1,6 +1,6 @@
 // Usage: testbench CASE_FOLDER...
 //
-// A case is run twice, with no reset between: timed, and then with random stalls on every channel.
+// A case is cut short by a reset. It is then run timed, and again with stalls on every channel.
 // All of memory must end as expected.bin, and the timed run must take the predicted cycles.
 // A case with no prediction is run once, and leaves result.bin and timeline.txt.
 #include <filesystem>
@@ -40,13 +40,18 @@ std::string run_case(Bench &bench, const fs::path &folder) {
   if (!settings.count("time_limit")) fail("case.txt is missing or damaged");
 
   const Bytes memory = read_file(folder / "memory.bin");
+  if (settings.count("cycles")) bench.disturb(settings, memory);
   const Outcome timed = bench.run(settings, memory, false);
   if (settings.count("cycles")) {
     const Bytes expected = read_file(folder / "expected.bin");
     compare(timed.memory, expected, "");
     if (timed.cycles != settings["cycles"])
       fail(timed.cycles, " cycles, but ", settings["cycles"], " were predicted");
-    compare(bench.run(settings, memory, true).memory, expected, " under stalls");
+    for (uint64_t cycles = 0; cycles < kRoughCycles;) {
+      const Outcome stalled = bench.run(settings, memory, true);
+      compare(stalled.memory, expected, " under stalls");
+      cycles += stalled.cycles;
+    }
   } else {
     save(timed, folder);
   }

@@ -1,84 +1,124 @@
-// Runs the design as a host does: through its registers, against a memory.
+// Runs the design as a driver does, and holds its registers to README.md.
 #pragma once
 
-#include "axi_memory.hpp"
+#include "host.hpp"
 
-class Bench {
+class Bench : Host {
  public:
-  Bench() {
-    dut_.reset();
-    dut_.s_axi_control_bready = 1;
-    dut_.s_axi_control_rready = 1;
-    dut_.s_axi_control_wstrb = 0xf;
-  }
+  Bench() { reset(); }
 
-  // Cycles run from the start to the last write's response.
-  Outcome run(const Settings &settings, Bytes memory, bool stalls) {
-    time_limit_ = settings.at("time_limit");
-    memory_.latency = settings.at("latency");
-    memory_.rate = settings.at("rate");
-    memory_.stalls.on = stalls;
-    memory_.bytes = std::move(memory);
-    for (const auto &[key, value] : settings)
-      if (key.rfind("0x", 0) == 0) write(std::stoul(key, nullptr, 16), value);
+  // Cycles run from the start to the last write's response. Under stalls, the data lies across
+  // pages high in memory, and reads and writes report errors in turn.
+  Outcome run(const Settings &settings, Bytes bytes, bool stalls) {
+    const uint32_t errors = stalls ? ++stalled_runs_ % 3 : 0;
+    prepare(settings, std::move(bytes), stalls);
+    memory.awaits_data = stalls && stalled_runs_ % 2;
+    memory.read_response = errors & kReadFailed ? 2 : 0;
+    memory.write_response = errors & kWriteFailed ? 2 : 0;
     write(kGie, 1);
     write(kIer, 1);
-    write(kCtrl, 1);
-    wait_for(dut_.irq);
+    write(kCtrl, kStart);
+    wait_for(dut.irq);
     finish_cycle();
-    if (!memory_.quiet()) fail("done was raised with transfers under way");
-    if (const uint32_t status = read(kStatus)) fail("the status register is ", status);
-    if ((read(kCtrl) & 7) != 6) fail("ap_done and ap_idle are not set");
-    if (read(kCycles) != uint32_t(memory_.last_response)) fail("the cycle counter is wrong");
+    if (!memory.quiet()) fail("done was raised with transfers under way");
+    if (const uint32_t status = read(kStatus); status != errors) fail("the status register is ", status);
+    expect(kCtrl, kDone | kIdle | kIrq, "after a run");
+    expect(kCycles, memory.last_response, "after a run");
     write(kIsr, 1);
-    memory_.now = 0;
-    return {std::move(memory_.bytes), memory_.last_response, memory_.words_moved * kBusBytes,
-            memory_.reading, memory_.writing};
+    expect(kCtrl, kIdle, "once done has been read");
+    if (!memory.quiet()) fail("a transfer follows the run");
+    memory.now = 0;
+    return {std::move(memory.bytes), memory.last_response, memory.words_moved * kBusBytes,
+            memory.reading, memory.writing};
+  }
+
+  // Resets the design in the middle of a run. Before the first case, it tries the registers.
+  void disturb(const Settings &settings, const Bytes &bytes) {
+    if (!stalled_runs_) {
+      check_registers(settings);
+      check_limits(settings);
+    }
+    prepare(settings, bytes, false);
+    write(kCtrl, kStart);
+    wait(noise() % std::min(settings.at("cycles"), kRoughCycles));
+    reset();
   }
 
  private:
-  enum Register { kCtrl = 0x00, kGie = 0x04, kIer = 0x08, kIsr = 0x0c, kStatus = 0xf0, kCycles = 0xf4 };
+  static constexpr uint64_t kHighBase = (1ull << (kAddressBits - 1)) - 2 * kBusBytes;
 
-  void write(uint32_t address, uint32_t value) {
-    dut_.s_axi_control_awaddr = address;
-    dut_.s_axi_control_wdata = value;
-    dut_.s_axi_control_awvalid = 1;
-    dut_.s_axi_control_wvalid = 1;
-    wait_for(dut_.s_axi_control_awready);
-    if (address == kCtrl) memory_.restart();  // cycle 0 is the one that writes ap_start
-    finish_cycle();
-    dut_.s_axi_control_awvalid = 0;
-    dut_.s_axi_control_wvalid = 0;
+  void prepare(const Settings &settings, Bytes bytes, bool stalls) {
+    time_limit = settings.at("time_limit") * (stalls ? 4 : 1);
+    memory.latency = settings.at("latency");
+    memory.rate = settings.at("rate");
+    memory.stalls = stalls;
+    memory.base = stalls ? kHighBase : 0;
+    memory.bytes = std::move(bytes);
+    for (const auto &[key, value] : settings)
+      if (key.rfind("0x", 0) == 0) write(std::stoul(key, nullptr, 16), value);
+    if (stalls)
+      for (const uint32_t offset : kPointers) write_pointer(offset, read_pointer(offset) + kHighBase);
   }
 
-  uint32_t read(uint32_t address) {
-    dut_.s_axi_control_araddr = address;
-    dut_.s_axi_control_arvalid = 1;
-    wait_for(dut_.s_axi_control_arready);
-    finish_cycle();
-    dut_.s_axi_control_arvalid = 0;
-    wait_for(dut_.s_axi_control_rvalid);
-    const uint32_t value = dut_.s_axi_control_rdata;
-    finish_cycle();
-    return value;
+  uint64_t read_pointer(uint32_t offset) { return read(offset) | uint64_t(read(offset + 4)) << 32; }
+
+  void write_pointer(uint32_t offset, uint64_t address) {
+    write(offset, address);
+    write(offset + 4, address >> 32);
   }
 
-  void finish_cycle() {
-    memory_.sample(dut_);
-    dut_.clock_edge();
+  // Its runs are refused, and so end at once.
+  void check_registers(const Settings &settings) {
+    time_limit = settings.at("time_limit");
+    memory.stalls = true;
+    expect(kCtrl, kIdle, "after reset");
+    for (const Register zero : {kGie, kIer, kIsr, kStatus, kCycles}) expect(zero, 0, "after reset");
+    for (const Argument &argument : kArguments) expect(argument.offset, argument.initial, "after reset");
+    write(kPointers[0], 0x12345679, 0b0101);
+    expect(kPointers[0], 0x00340079, "after a write of two bytes");
+    write(kCtrl, kStart, 0b1110);
+    write(kCtrl, 0);
+    wait(8);
+    expect(kCtrl, kIdle, "before a start");
+    for (const uint32_t enabled : {0, 2}) {
+      write(kIer, enabled);
+      write(kCtrl, kStart);
+      wait(8);
+      expect(kIsr, enabled, "after a refused run");
+      expect(kCtrl, kDone | kIdle, "with GIE clear");
+    }
+    write(kGie, 1);
+    write(kCtrl, kStart | kAutoRestart);
+    wait(8);
+    if ((read(kCtrl) & ~kDone) != (kStart | kAutoRestart | kIrq)) fail("auto_restart does not restart");
+    write(kCtrl, 0);
+    wait(8);
+    expect(kCtrl, kDone | kIdle | kIrq, "once auto_restart is clear");
+    reset();
   }
 
-  // Stops in the middle of the first cycle in which `signal` is high.
-  void wait_for(const Port &signal) {
-    for (;; finish_cycle()) {
-      if (memory_.now > time_limit_) fail("no end after ", time_limit_, " cycles");
-      memory_.drive(dut_);
-      dut_.settle();
-      if (signal) return;
+  void check_limits(const Settings &settings) {
+    const auto attempt = [&](const std::string &what, uint32_t offset, uint32_t value, bool legal) {
+      connected = false;
+      prepare(settings, {}, false);
+      write(offset, value);
+      write(kCtrl, kStart);
+      wait(16);
+      const std::string when = "with " + what + " at " + std::to_string(value);
+      expect(kStatus, legal ? 0 : kRefused, when);
+      expect(kCtrl, legal ? kStart : kDone | kIdle, when);
+      if (!legal && dut.m_axi_arvalid) fail(when, ", it reads although it refused");
+      reset();
+      connected = true;
+    };
+    for (const auto &[name, offset, initial, least, most] : kArguments)
+      for (const uint32_t value : {least - 1, least, most, most + 1})
+        attempt(name, offset, value, least <= value && value <= most);
+    for (const uint32_t offset : kPointers) {
+      attempt("an address", offset, kBusBytes / 2, false);
+      if (kAddressBits < 64) attempt("an address's high word", offset + 4, 1u << 31, false);
     }
   }
 
-  Dut dut_;
-  AxiMemory memory_;
-  uint64_t time_limit_ = 0;
+  uint32_t stalled_runs_ = 0;
 };
