@@ -2,21 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from heads import attention, exact, random_attention
+from heads import attention, exact
 
 import dse
 from dse.export.measure import synthesise
-
-
-@pytest.mark.parametrize("seed", range(1, 6))
-def test_rtl_equals_sim_and_the_reference(seed, tmp_path):
-    design = random_attention(seed)
-    kernel, sim, rtl = design.task.kernel, design.simulate(), design.simulate(fidelity="rtl")
-    np.testing.assert_array_equal(sim.output, kernel.reference(design.params, kernel.inputs({})))
-    np.testing.assert_array_equal(rtl.output, sim.output)
-    assert rtl.cycles == sim.cycles
-    assert design.evaluate("rtl")["dram_bytes"] == design.evaluate()["dram_bytes"]
-    dse.verify(design.export(tmp_path))
 
 
 @pytest.mark.parametrize("output", ["scores", "context"])

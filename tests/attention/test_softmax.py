@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from heads import EXPS, random_softmax, softmax
+from designs import EXPS, random_design
+from heads import softmax
 from scipy import special
 
 import dse
@@ -14,18 +15,9 @@ def vit():
     return softmax("stream")
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_rtl_equals_sim_and_the_reference(seed, tmp_path):
-    design = random_softmax(seed)
-    kernel, sim, rtl = design.task.kernel, design.simulate(), design.simulate(fidelity="rtl")
-    np.testing.assert_array_equal(sim.output, kernel.reference(design.params, kernel.inputs({})))
-    np.testing.assert_array_equal(rtl.output, sim.output)
-    assert rtl.cycles == sim.cycles
-    dse.verify(design.export(tmp_path))
-
-
-def test_the_stream_model_is_exact():
-    for design in map(random_softmax, range(100, 160, 2)):
+def test_the_stream_model_is_exact(tmp_path):
+    for seed in range(30):
+        design = random_design("softmax", seed, tmp_path, "stream")
         assert design.evaluate()["cycles"] == design.simulate().cycles, design
 
 
@@ -104,6 +96,21 @@ def test_masked_logits_do_not_cost_precision():
     x = np.random.default_rng(0).normal(size=(20, 16))
     x[:, 10:], x[0, 9] = -1e9, -np.inf
     assert softmax(data=x).design().evaluate("sim")["max_error"] < 2e-3
+
+
+@pytest.mark.parametrize("normalize", ["none", "max", "online"])
+@pytest.mark.parametrize("exp", EXPS)
+def test_minus_infinity_gets_nothing_even_beside_the_least_logit(vit, exp, normalize):
+    design = vit.design(exp=exp, degree=2, normalize=normalize, lanes=2)
+    found = design.simulate(x=[[-np.inf, -1e3, -np.inf, -1e3], [-np.inf] * 4]).output
+    assert found[0, 1::2] == pytest.approx(0.5, abs=1e-3)
+    assert not found[0, ::2].any()
+    assert not found[1].any()
+
+
+def test_rtl_waits_for_many_more_rows_than_the_workloads():
+    design, x = softmax("stream", rows=1, length=2).design(lanes=1), np.zeros((3, 4000, 2))
+    assert design.simulate(x=x, fidelity="rtl").cycles == design.simulate(x=x).cycles > 24_000
 
 
 def test_the_pick_meets_its_bound_on_all_the_data(vit):

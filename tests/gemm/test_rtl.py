@@ -1,4 +1,4 @@
-"""`sim` against `rtl`, and both against NumPy."""
+"""What random designs would miss: the arithmetic's limits, and the targets for speed."""
 
 import itertools
 from functools import partial
@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TINY, gemm, log_uniform, operands, random_memory
-
-import dse
+from helpers import TINY, gemm
 
 NAMES = (
     "rows",
@@ -23,15 +21,13 @@ NAMES = (
     "pack",
 )
 DESIGNS = [
-    ("int8", "alveo-u50", None, (1, 1, "os", 1, 1, 1, 32, True, 1)),
     ("int8", "alveo-u50", None, (5, 6, "os", 23, 300, 40, 512, True, 2)),
     ("int16", "ecp5-85f", None, (9, 3, "os", 20, 17, 150, 32, False, 1)),
     ("uint8", "pynq-z2", None, (2, 10, "ws", 3, 64, 7, 64, True, 2)),
-    ("uint16", "ecp5-85f", {"scale": 3e-6}, (5, 3, "ws", 16, 16, 16, 128, False, 1)),
     ("int8", "kv260", None, (6, 4, "is", 9, 14, 11, 64, True, 2)),
     ("int8", "kv260", {"shift": 8, "relu": True}, (3, 3, "is", 4, 5, 7, 128, True, 1)),
 ]
-PLAIN = [design for design in DESIGNS[1:] if not design[2]]
+PLAIN = [design for design in DESIGNS if not design[2]]
 each = partial(pytest.mark.parametrize, ("dtype", "device", "stage", "values"))
 
 
@@ -39,38 +35,6 @@ def design_for(sizes, dtype, device, stage, values, **spec):
     return gemm(*sizes, dtype, device, stage, **spec).design(
         **dict(zip(NAMES, values, strict=True))
     )
-
-
-@each(DESIGNS)
-def test_sim_equals_rtl(dtype, device, stage, values):
-    rng = np.random.default_rng(sum(values[3:]))
-    for _ in range(25):
-        sizes = [log_uniform(rng, 1, 4 * tile + 3) for tile in values[3:6]]
-        design = design_for(sizes, dtype, device, stage, values, memory=random_memory(rng))
-        inputs = operands(rng, *sizes, dtype)
-        if stage:
-            inputs["bias"] = rng.integers(-(2**31), 2**31, sizes[2]) >> rng.integers(20)
-        sim, rtl = design.simulate(**inputs), design.simulate(**inputs, fidelity="rtl")
-        exact = inputs["a"] @ inputs["b"] + inputs.get("bias", 0)
-        if stage:
-            limits, scale = np.iinfo(dtype), stage.get("scale") or 2.0 ** -stage["shift"]
-            exact = np.clip(exact * scale, 0 if "relu" in stage else limits.min, limits.max)
-            np.testing.assert_allclose(
-                rtl.output, exact, atol=0.5, rtol=2**-15 * ("scale" in stage)
-            )
-        else:
-            np.testing.assert_array_equal(rtl.output, exact)
-        np.testing.assert_array_equal(sim.output, rtl.output, strict=True)
-        assert sim.cycles == rtl.cycles == design.evaluate("sim")["cycles"], sizes
-    assert design.evaluate("rtl")["dram_bytes"] == design.evaluate("sim")["dram_bytes"]
-    assert design.evaluate("rtl").fidelity["cycles"] == "rtl"
-
-
-@each(DESIGNS)
-def test_exports_verify_under_stalls(dtype, device, stage, values, tmp_path):
-    design = design_for((30, 41, 19), dtype, device, stage, values)
-    checks = dse.verify(design.export(tmp_path)).checks
-    assert checks[0].cycles == design.evaluate("sim")["cycles"]
 
 
 @each(PLAIN)
@@ -98,6 +62,16 @@ def test_the_output_stage_rounds_halves_up_and_saturates():
     for fidelity in ("sim", "rtl"):
         run = design.simulate(a=[[0]], b=[[0] * len(sums)], bias=sums, fidelity=fidelity)
         assert run.output.tolist() == [[0, 0, 0, 1, 1, 2, 127, 127, 127]]
+
+
+@pytest.mark.parametrize("stage", [{"shift": 0}, {"shift": 30}, {"scale": 0.37}, {"scale": 3e-9}])
+def test_the_output_stage_scales_at_both_ends_of_its_range(stage):
+    sums = np.array([-(2**31), -300, -128, -3, 0, 4, 127, 300, 2**31 - 1])
+    design = gemm(1, 1, len(sums), stage=stage).design(**TINY | {"rows": 1, "cols": 1})
+    exact = np.clip(sums * (stage.get("scale") or 2.0 ** -stage["shift"]), -128, 127)
+    for fidelity in ("sim", "rtl"):
+        run = design.simulate(a=[[0]], b=[[0] * len(sums)], bias=sums, fidelity=fidelity)
+        assert run.output.tolist() == [np.rint(exact).tolist()]
 
 
 def test_packing_halves_the_textbooks_dsp_cycles():

@@ -2,14 +2,7 @@ import subprocess
 
 import pytest
 from concurrently import run_concurrently
-from heads import attention, random_softmax, softmax
-
-import dse
-
-
-def test_a_stream_of_logits_gives_the_references_bits(tmp_path):
-    design = random_softmax(0)  # Taylor's, of odd degree, and so signed
-    dse.verify(design.export(tmp_path, target="hls"))
+from heads import attention, softmax
 
 
 def test_a_buffer_of_one_row_is_enough_and_any_less_deadlocks(tmp_path, monkeypatch):
@@ -34,4 +27,4 @@ def test_attention_gives_the_references_bits(output, tmp_path):
         design = attention(2, 5, 3, output=output).design(rows=2, cols=2, lanes=1, bus_bits=32)
     folder = design.export(tmp_path / "export", target="hls")
     result = run_concurrently(folder, tmp_path / "run")
-    assert result.stdout.count("PASS") == 2, result.stderr
+    assert result.stdout.count("PASS") == 3, result.stderr

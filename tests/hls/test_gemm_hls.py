@@ -1,6 +1,7 @@
 """The `hls` target, on the GEMM."""
 
 import os
+from pathlib import Path
 
 import pytest
 from concurrently import run_concurrently
@@ -25,7 +26,7 @@ def export(tmp_path):
 def test_it_gives_numpys_bits_and_cannot_deadlock(dtype, stage, changes, tmp_path):
     design = gemm(30, 41, 19, dtype, stage=stage).design(**TINY | changes)
     done = run_concurrently(design.export(tmp_path / "hls", "hls"), tmp_path / "run")
-    assert done.stdout.count("PASS") == 3, done.stderr
+    assert done.stdout.count("PASS") == 5, done.stderr
 
 
 def test_verify_says_what_is_unverified_and_fails_on_one_bit(export):
@@ -43,6 +44,13 @@ def test_a_stream_that_is_not_read_exactly_fails(export, more, message):
     path.write_text(text.replace("if (array.cycle", "if ((left == 1) | array.cycle"))
     with pytest.raises(dse.Mismatch, match=message):
         dse.verify(export)
+
+
+@pytest.mark.parametrize("target", ["hls", "verilog"])
+def test_the_readme_says_when_figures_are_calibrated(target, tmp_path):
+    for calibration in (None, Path(__file__).parents[1] / "stored/calibration.json"):
+        folder = gemm(calibration=calibration).design(**TINY).export(tmp_path, target)
+        assert ("are calibrated to" in (folder / "README.md").read_text()) == bool(calibration)
 
 
 def test_vitis_is_run_only_if_it_is_there(export, tmp_path, monkeypatch):

@@ -2,38 +2,27 @@
 
 import numpy as np
 import pytest
-from grids import BOUNDARIES, correlated, random_design, random_problem, stencil
+from designs import BOUNDARIES, random_taps, stencil_params
+from grids import correlated, stencil
+from helpers import random_memory
 from scipy import ndimage
 
 import dse
 
 
-def random_case(seed):
-    rng = np.random.default_rng(seed)
-    problem = random_problem(rng, ("stream", "memory")[seed % 2])
-    workload = problem.spec["workload"]
-    x = rng.integers(-128, 128, workload["shape"])
-    limits = (-2048, 2047) if workload["steps"] > 1 else ()
-    return random_design(rng, problem), x, correlated(x, workload, *limits)
-
-
 def test_sim_equals_scipy_and_the_stream_model_is_exact():
-    for seed in range(100, 300):
-        design, x, expected = random_case(seed)
-        run = design.simulate(x=x)
+    for seed in range(200):
+        rng, interface = np.random.default_rng(seed), ("stream", "memory")[seed % 2]
+        given, spec = random_taps(rng), {"memory": random_memory(rng)}
+        limits = (-2048, 2047) if given["steps"] > 1 else ()
+        types = {"dtype": "int8", "out_dtype": "int12" if limits else None}
+        problem = stencil(interface=interface, spec=spec, **given, **types)
+        design = problem.design(**stencil_params(rng, given, interface))
+        x = rng.integers(-128, 128, given["shape"])
+        run, expected = design.simulate(x=x), correlated(x, problem.spec["workload"], *limits)
         np.testing.assert_array_equal(run.output, expected, str(seed))
-        if seed % 2 == 0:
+        if interface == "stream":
             assert design.evaluate()["cycles"] == run.cycles, seed
-
-
-@pytest.mark.parametrize("seed", range(16))
-def test_rtl_equals_sim_also_under_stalls(seed, tmp_path):
-    design, x, expected = random_case(seed)
-    run = design.simulate(x=x, fidelity="rtl")
-    np.testing.assert_array_equal(run.output, expected)
-    assert run.cycles == design.simulate(x=x).cycles
-    assert design.evaluate("rtl").get("dram_bytes") == design.evaluate("sim").get("dram_bytes")
-    dse.verify(design.export(tmp_path))
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES[:4], ids=str)
@@ -86,6 +75,17 @@ def test_yosys_finds_two_lines_and_the_models_multipliers(device, memory, blocks
     assert (synth["bram"], synth["uram"]) == (model["bram"], model["uram"]) == blocks
     assert synth["dsp"] == model["dsp"] == 2
     assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.12)
+
+
+def test_synth_finds_that_a_skeletons_buffers_do_not_fit():
+    inside, bare = (
+        stencil([30_000], {"taps": [1]}, interface, "elastic-node-v5").design(par=1)
+        for interface in ("skeleton", "stream")
+    )
+    assert bare.evaluate("synth")["feasible"]
+    assert inside.evaluate("synth")["bram"] >= 2 * 30_000 * 8 / (36 << 10)
+    assert inside.evaluate("synth")["lut"] > bare.evaluate("synth")["lut"]
+    assert not inside.evaluate("synth")["feasible"]
 
 
 def test_a_periodic_stream_counts_its_frame():
