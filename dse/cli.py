@@ -100,7 +100,8 @@ def evaluate(
         print(json.dumps(found, indent=2))
     else:
         misses = (f"It misses {miss}" for miss in design.misses(fidelity))
-        print(design, metrics, *misses, *design.task.caveats(design.params), sep="\n")
+        remarks = (f"{n}: {m.remark}" for n, m in design.task.metrics.items() if m.remark)
+        print(design, metrics, *misses, *remarks, *design.task.caveats(design.params), sep="\n")
 
 
 @app.command()

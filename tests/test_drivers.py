@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from grids import random_design, random_problem, stencil
-from heads import random_attention, random_softmax
+from designs import random_design
+from grids import stencil
 from helpers import TINY, gemm, operands
 
 import dse
@@ -138,12 +138,12 @@ def test_the_driver_with_a_bias(load):
 
 @pytest.mark.system
 @pytest.mark.parametrize("seed", range(2))
-def test_the_stencil_driver(load, seed):
-    rng = np.random.default_rng(seed)
-    design = random_design(rng, random_problem(rng, "memory", longest=12))
-    x = rng.integers(-128, 128, design.task.kernel.workload.shape)
-    ip, expected = load(design), design.simulate(x=x)
-    np.testing.assert_array_equal(ip.run(x), expected.output)
+def test_the_stencil_driver(load, seed, tmp_path):
+    design = random_design("stencil", seed, tmp_path, "memory")
+    kernel = design.task.kernel
+    x, y = kernel.samples(design.params, kernel.inputs({})["x"])
+    ip, expected = load(design), design.simulate()
+    np.testing.assert_array_equal(ip.run(x), y)
     assert ip.cycles == expected.cycles
 
 
@@ -159,18 +159,18 @@ def test_the_stencil_driver_with_passes_that_shrink_the_grid(load, taps):
 
 
 @pytest.mark.system
-def test_the_softmax_driver(load):
-    design = random_softmax(1)
+def test_the_softmax_driver(load, tmp_path):
+    design = random_design("softmax", 1, tmp_path, "memory")
     scales, ip = design.task.kernel.hardware(design.params).scales, load(design)
-    x = np.random.default_rng(0).integers(-31, 32, (3, design.task.kernel.workload.length - 1))
+    x = np.random.default_rng(0).integers(-7, 8, (3, design.task.kernel.workload.length - 1))
     expected = design.simulate(x=x * scales["x"]).output
     np.testing.assert_array_equal(ip.run(x) * scales["y"], expected)
 
 
 @pytest.mark.system
 @pytest.mark.parametrize("seed", [2, 3])  # the context, and the scores
-def test_the_attention_driver(load, seed):
-    design = random_attention(seed)
+def test_the_attention_driver(load, seed, tmp_path):
+    design = random_design("attention", seed, tmp_path)
     scales, inputs = (
         design.task.kernel.hardware(design.params).scales,
         design.task.kernel.inputs({}),

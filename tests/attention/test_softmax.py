@@ -94,7 +94,7 @@ def test_bad_data_is_refused_by_position(tmp_path):
 
 def test_masked_logits_do_not_cost_precision():
     x = np.random.default_rng(0).normal(size=(20, 16))
-    x[:, 10:], x[0, 9] = -1e9, -np.inf
+    x[:, 10:], x[0, 9], x[1] = -1e9, -np.inf, -np.inf
     assert softmax(data=x).design().evaluate("sim")["max_error"] < 2e-3
 
 

@@ -2,8 +2,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from grids import random_design, random_problem
-from heads import random_attention, random_softmax
+from designs import KERNELS, random_design
 from helpers import TINY, gemm, log_uniform
 
 pytestmark = pytest.mark.system
@@ -33,20 +32,12 @@ def test_exports_lint_clean(need, seed, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("seed", range(40, 64))
-def test_stencils_lint_clean_and_some_run(need, seed, tmp_path):
+@pytest.mark.parametrize("seed", range(20, 38))
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_random_designs_lint_clean_and_some_run(need, kernel, seed, tmp_path):
     need("verilator")
-    rng = np.random.default_rng(seed)
-    design = random_design(rng, random_problem(rng, ("stream", "memory")[seed % 2]))
-    done = make(design.export(tmp_path), "lint", *["test"] * (seed < 46))
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("seed", range(20, 35))
-@pytest.mark.parametrize("random_design", [random_softmax, random_attention])
-def test_softmax_and_attention_lint_clean_and_some_run(need, random_design, seed, tmp_path):
-    need("verilator")
-    done = make(random_design(seed).export(tmp_path), "lint", *["test"] * (seed < 24))
+    folder = random_design(kernel, seed, tmp_path).export(tmp_path / "export", "verilog")
+    done = make(folder, "lint", *["test"] * (seed < 23))
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from dse.core.errors import SpecError, under
 from dse.core.formats import finite, numeric
 from dse.kernels.shared.arrays import read_array, repeated, vit_heads
+from dse.kernels.softmax.arithmetic import MASKED
 from dse.kernels.softmax.workload import MAX_LENGTH, MAX_LOGITS, SoftmaxWorkload
 
 # With its sign. The sample stays within ±32, but other heads of the same model reach 101.
 USUAL_WHOLE_BITS = 8
-_MASKED = -1e30  # stands in for the minus infinity of an attention mask
 
 
 def as_rows(given: Any) -> NDArray[np.float64]:
@@ -21,7 +21,7 @@ def as_rows(given: Any) -> NDArray[np.float64]:
         raise SpecError(f"has {x.size:,} logits, and they stop at {MAX_LOGITS:,}")
     x = x.astype(float, copy=False)
     if not np.isfinite(x).all():
-        x = finite(np.maximum(x, _MASKED))
+        x = finite(np.maximum(x, MASKED))
     if x.size == 0 or x.ndim == 0:
         raise SpecError("it is empty: it has no rows")
     return x.reshape(-1, x.shape[-1])
@@ -50,5 +50,6 @@ def whole_bits(workload: SoftmaxWorkload, x: NDArray[Any]) -> int:
     if workload.data is None:
         return USUAL_WHOLE_BITS
     peaks = x.max(axis=1)
-    reach = max(peaks.max(), -np.maximum(x.min(axis=1), peaks - 20).min(), 1.0)
+    lows = np.maximum(x.min(axis=1), peaks - 20)[peaks > MASKED]
+    reach = max(peaks.max(), -lows.min(initial=0), 1.0)
     return min(math.frexp(reach)[1] + 1, 20)

@@ -36,7 +36,7 @@ _ADVICE = ADVICE | skeleton.ADVICE
 class Stencil(skeleton.StreamKernel[StencilWorkload]):
     name = "stencil"
     summary = "A rule applied to each window of a grid, on line buffers"
-    version = 2
+    version = 3
     workload_type = StencilWorkload
     parameters = PARAMETERS
     metrics = (*TIMING, bound_metric(*_ADVICE), *accuracy.METRICS, *AREA, *CLOCK)
