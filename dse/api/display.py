@@ -10,8 +10,9 @@ from dse.core import html
 from dse.core.devices import NO_DEVICE
 from dse.core.html import tag
 from dse.core.metrics import Metric, Metrics, settings, show
-from dse.core.space import Params
-from dse.core.task import Task, even_step
+from dse.core.resolved import brief_workload
+from dse.core.space import Params, even_step
+from dse.core.task import Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,9 +27,9 @@ def heading(task: Task) -> str:
 
 def workload(task: Task) -> str:
     if "memory" in task.unset:
-        return task.brief_workload()
+        return brief_workload(task)
     memory = task.platform.memory if task.interface == "memory" else f"{task.interface} interface"
-    return f"{task.brief_workload()}; {task.platform.clock_mhz:g} MHz; {memory}"
+    return f"{brief_workload(task)}; {task.platform.clock_mhz:g} MHz; {memory}"
 
 
 def goals(task: Task) -> str:

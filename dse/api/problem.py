@@ -11,6 +11,7 @@ from dse.api.design import Design
 from dse.api.result import Result
 from dse.api.tables import layered, model_table, picked_row
 from dse.core.errors import SpecError, under
+from dse.core.resolved import resolved
 from dse.core.schema import whole_number
 from dse.core.space import Space, read_values
 from dse.core.spec import Spec
@@ -64,7 +65,7 @@ class Problem:
     @property
     def spec(self) -> dict[str, Any]:
         """The spec, with every default filled in."""
-        return self.task.resolved()
+        return resolved(self.task)
 
     @property
     def layers(self) -> "pd.DataFrame":

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Argument:
-    """A run-time register of the engine."""
+    """A run-time register of the engine. The testbench checks any "N to M" in its `doc`."""
 
     name: str
     doc: str

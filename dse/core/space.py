@@ -243,3 +243,11 @@ def as_column(values: list[Any]) -> NDArray[Any]:
 
 def as_columns(params: Params) -> Columns:
     return {name: np.array([value]) for name, value in params.items()}
+
+
+def even_step(values: list[Any]) -> int | None:
+    """The step between whole numbers that are evenly spaced."""
+    if any(type(value) is not int for value in values):
+        return None
+    steps = set(np.diff(values).tolist())
+    return steps.pop() if len(steps) == 1 else None

@@ -1,10 +1,8 @@
 """A spec checked against its kernel, with every default filled in."""
 
 import copy
-import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.core import yaml_file
 from dse.core.calibration import Calibration, corrected
 from dse.core.constraints import device_limits, parse_constraint
-from dse.core.devices import NO_DEVICE, devices, devices_like
+from dse.core.devices import NO_DEVICE, devices_like
 from dse.core.errors import Infeasible, SpecError, choose, under
 from dse.core.files import digest
-from dse.core.kernel import Kernel, LayeredKernel
-from dse.core.metrics import FIDELITIES, Metric, settings, show
+from dse.core.kernel import Kernel
+from dse.core.metrics import FIDELITIES, Metric, show
+from dse.core.resolved import resolved
 from dse.core.space import (
     Columns,
     Params,
@@ -285,47 +283,6 @@ class Task:
             if name in metrics
         }
 
-    def resolved(self, place: Callable[[Path], str] = str) -> dict[str, Any]:
-        """A spec that means the same whatever the defaults become. `place` names its files.
-
-        The storage URL and the scheduler's address are left out, since they are private.
-        """
-        device, platform = self.platform.device, self.platform
-        memory = {"latency": platform.latency, "gb_per_s": platform.gb_per_s}
-        export: dict[str, Any] = {"pick": self.pick, "targets": self.targets}
-        if templates := self.spec.export.templates:
-            export["templates"] = {name: place(path) for name, path in templates.items()}
-        spec = {
-            "format": self.spec.format,
-            "kernel": self.kernel.name,
-            "device": device.name if devices().get(device.name) == device else device.model_dump(),
-            "clock_mhz": platform.clock_mhz,
-            "memory": "ideal" if platform.gb_per_s is None else memory,
-            "interface": self.interface,
-            **({"calibration": place(self.spec.calibration)} if self.spec.calibration else {}),
-            "workload": self.kernel.workload.model_dump(
-                mode="json", exclude_none=True, context={"place": place}
-            ),
-            "space": {
-                name: _compact(values, self.defaults.get(name))
-                for name, values in self.space.values.items()
-            },
-            "minimize": [name for name, sign in self.objectives.items() if sign > 0],
-            "maximize": [name for name, sign in self.objectives.items() if sign < 0],
-            "constraints": [constraint.text for constraint in self.constraints],
-            "search": self.search.model_dump(exclude_none=True, exclude={"storage", "scheduler"}),
-            "export": export,
-        }
-        return {key: value for key, value in spec.items() if value != [] and key not in self.unset}
-
-    def brief_workload(self) -> str:
-        """For people to read: files by their names, layers counted, and long values cut short."""
-        given = self.resolved(place=lambda path: path.name)["workload"]
-        if isinstance(self.kernel, LayeredKernel):
-            given["layers"] = len(given["layers"])
-        texts = {name: yaml_file.inline(value) for name, value in given.items()}
-        return settings({name: t if len(t) <= 40 else f"{t[:39]}…" for name, t in texts.items()})
-
     @cached_property
     def portable(self) -> tuple[dict[str, Any], dict[str, bytes]]:
         """The resolved spec with its files named by content, and those files."""
@@ -337,23 +294,4 @@ class Task:
             files[name] = content
             return name
 
-        return self.resolved(place), files
-
-
-def even_step(values: list[Any]) -> int | None:
-    """The step between whole numbers that are evenly spaced."""
-    if any(type(value) is not int for value in values):
-        return None
-    steps = set(np.diff(values).tolist())
-    return steps.pop() if len(steps) == 1 else None
-
-
-def _compact(values: list[Any], default: Any) -> Any:
-    if default is not None:
-        gaps = {Decimal(str(b)) - Decimal(str(a)) for a, b in itertools.pairwise(values)}
-        # Uneven values are all of the parameter's choices between two, which is what no step means.
-        by = f"{max(gaps, default=1)} -> " * (len(gaps) <= 1 or isinstance(default, float))
-        return f"{default} ({values[0]} -> {by}{values[-1]})"
-    if len(values) > 3 and (step := even_step(values)):
-        return {"min": values[0], "max": values[-1], "step": step}
-    return values[0] if len(values) == 1 else list(values)
+        return resolved(self, place), files

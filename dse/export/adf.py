@@ -10,6 +10,7 @@ from dse.core.errors import Mismatch
 from dse.core.graph import Streams
 from dse.core.kernel import GraphKernel
 from dse.core.metrics import Metrics
+from dse.core.resolved import brief_workload
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.core.templates import Templates
@@ -38,7 +39,7 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
         cases=cases,
         device=device,
         clock_mhz=task.platform.clock_mhz,
-        workload=task.brief_workload(),
+        workload=brief_workload(task),
         params=params,
         metrics=metrics,
         caveats=kernel.caveats(params),

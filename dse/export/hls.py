@@ -8,6 +8,7 @@ from dse.core.errors import Mismatch, SpecError, ToolError
 from dse.core.hardware import Hardware
 from dse.core.kernel import RtlKernel
 from dse.core.metrics import Metrics
+from dse.core.resolved import brief_workload
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.core.templates import Templates
@@ -58,7 +59,7 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
         cases=cases,
         device=device,
         clock_mhz=task.platform.clock_mhz,
-        workload=task.brief_workload(),
+        workload=brief_workload(task),
         caveats=task.caveats(params),
         params=params,
         metrics=metrics,

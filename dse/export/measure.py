@@ -7,11 +7,11 @@ import numpy as np
 
 from dse.core.files import cached, digest, write_whole
 from dse.core.kernel import Inputs, Run
-from dse.core.space import Params, as_columns
+from dse.core.space import Params
 from dse.core.task import Task
+from dse.export.skeleton import sources as skeleton
 from dse.export.testbench import run_cases
 from dse.export.verilog import Sources, time_limit
-from dse.kernels.shared.skeleton import StreamKernel
 from dse.tools.cxxrtl import simulator
 from dse.tools.nextpnr import routed
 from dse.tools.process import scratch
@@ -34,14 +34,14 @@ def simulate_rtl(task: Task, params: Params, inputs: Inputs) -> tuple[Run, dict[
 
 
 def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, Any]:
-    """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr.
-
-    Yosys reads no VHDL, so a skeleton's own resources are the model's.
-    """
+    """Resources from Yosys and, for an ECP5 design that fits, Fmax from nextpnr."""
     sources = Sources(task, params)
     device = task.platform.device
     clock_mhz = task.platform.clock_mhz
-    files = sources.rtl() | sources.render("scripts/synth.ys")
+    rtl, top = sources.rtl(), sources.top
+    if task.interface == "skeleton":
+        rtl, top = skeleton.verilog(task, params), skeleton.TOP
+    files = rtl | sources.render("scripts/synth.ys", files=list(rtl), top=top)
     route = route and device.family == "ecp5"
     key = digest(
         yosys_version(), route and [device.part, device.capacities, clock_mhz], *files.values()
@@ -57,9 +57,4 @@ def synthesise(task: Task, params: Params, *, route: bool = True) -> dict[str, A
                     found |= routed(folder / "netlist.json", device.part, clock_mhz)
             write_whole(stored, json.dumps(found))
         figures: dict[str, Any] = json.loads(stored.read_bytes())
-    if isinstance(sources.kernel, StreamKernel):
-        shell = sources.kernel.shell_area(as_columns(params))
-        figures["bram"] += np.asarray(shell.bram).item()
-        for name in ("lut", "ff"):
-            figures[name] += round(np.asarray(getattr(shell, name)).item())
     return figures

@@ -8,6 +8,7 @@ from dse.core.errors import Mismatch
 from dse.core.hardware import Argument, Job
 from dse.core.kernel import RtlKernel
 from dse.core.metrics import Metrics
+from dse.core.resolved import brief_workload
 from dse.core.space import Params
 from dse.core.task import Task
 from dse.core.templates import Templates
@@ -102,7 +103,7 @@ def files(task: Task, params: Params, metrics: Metrics) -> tuple[dict[str, bytes
     cases = sources.kernel.cases(params)
     amd = platform.device.family.startswith("xc")
     scripts = _AMD_SCRIPTS if amd else ("scripts/clock.lpf",)
-    about = {"workload": task.brief_workload(), "caveats": task.caveats(params)}
+    about = {"workload": brief_workload(task), "caveats": task.caveats(params)}
     content = (
         sources.rtl()
         | sources.testbench()

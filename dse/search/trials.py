@@ -5,8 +5,8 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, IntD
 from optuna.trial import FrozenTrial, TrialState
 
 from dse.core.metrics import Metrics
-from dse.core.space import Space
-from dse.core.task import Task, even_step
+from dse.core.space import Space, even_step
+from dse.core.task import Task
 
 
 def distributions(space: Space) -> dict[str, BaseDistribution]:

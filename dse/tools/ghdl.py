@@ -18,9 +18,7 @@ def _ghdl(command: str, arguments: list[str], folder: Path) -> str:
 def _make(files: Mapping[str, bytes], top: str, folder: Path) -> None:
     """Analyses the files in whatever order they need."""
     if not shutil.which("ghdl"):
-        raise MissingProgram(
-            "GHDL is needed to simulate VHDL: install it, as with `apt install ghdl`"
-        )
+        raise MissingProgram("GHDL is needed for VHDL: install it, as with `apt install ghdl`")
     for name, content in files.items():
         write_whole(folder / name, content)
     _ghdl("-i", list(files), folder)

@@ -7,6 +7,7 @@ from typing import Any
 from dse.core.errors import Mismatch
 from dse.export.skeleton.driver import ENABLE, FRAME, ID_BYTES, Frame, Skeleton
 from dse.export.skeleton.identity import PACKAGE, id_of_folder
+from dse.export.skeleton.sources import TOP, as_verilog
 from dse.export.verification import Check, Verification
 from dse.export.verilog import time_limit
 from dse.tools import ghdl
@@ -50,10 +51,8 @@ def play(folder: Path, manifest: dict[str, Any], lines: list[str]) -> tuple[list
     rtl = {name: (folder / name).read_bytes() for name in manifest["files"]}
     with scratch({"host.txt": "\n".join([*lines, ""]).encode()}) as work:
         if core := manifest["core"]:
-            vhdl = {name: rtl.pop(name) for name in list(rtl) if name.endswith(".vhd")}
-            rtl["skeleton.v"] = ghdl.to_verilog(vhdl, "skeleton", core, work)
             bench = {"tb/host.cpp": (folder / "tb/host.cpp").read_bytes()}
-            said = run("The testbench", [simulator(rtl, "skeleton", bench)], work)
+            said = run("The testbench", [simulator(as_verilog(rtl, core), TOP, bench)], work)
         else:
             rtl["tb/host.vhd"] = (folder / "tb/host.vhd").read_bytes()
             said = ghdl.simulate(rtl, "skeleton_host", work)

@@ -118,6 +118,4 @@ class StreamKernel(FpgaKernel[Workload]):
         if self.in_skeleton and metric.name == "latency_us":
             doc = f"cycles at the spec's clock, and SPI at {self.platform.device.spi_mhz:g} MHz"
             return replace(metric, doc=doc, remark="with SPI, estimated")
-        if self.in_skeleton and metric.name in ("lut", "ff", "bram"):
-            return replace(metric, remark="the skeleton's share estimated")
         return metric
