@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from heads import NORMALIZERS, attention
+from heads import attention
 from helpers import log_uniform, random_memory
 
 from dse.kernels.attention import periods, sim
+from dse.kernels.softmax.workload import NORMALIZERS
 
 
 @pytest.mark.parametrize("output", ["context", "scores"])

@@ -77,7 +77,9 @@ def test_yosys_finds_two_lines_and_the_models_multipliers(device, memory, blocks
     assert (model["lut"], model["ff"]) == pytest.approx((synth["lut"], synth["ff"]), rel=0.12)
 
 
-def test_synth_finds_that_a_skeletons_buffers_do_not_fit():
+@pytest.mark.system
+def test_synth_finds_that_a_skeletons_buffers_do_not_fit(need):
+    need("ghdl")
     inside, bare = (
         stencil([30_000], {"taps": [1]}, interface, "elastic-node-v5").design(par=1)
         for interface in ("skeleton", "stream")

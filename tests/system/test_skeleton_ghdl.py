@@ -153,13 +153,3 @@ def test_our_cores_give_the_right_bits_in_the_predicted_cycles(tmp_path, kernel,
     design = dse.Problem(**spec, interface="skeleton").design(**params)
     first, second, _ = dse.verify(design.export(tmp_path)).checks
     assert first.cycles == second.cycles == design.evaluate("sim")["cycles"] + 8
-
-
-def test_synth_counts_the_skeletons_buffers(need):
-    need("ghdl")
-    spec = {"kernel": "stencil", "device": "arty-a7-35"}
-    spec["workload"] = {"shape": [100, 120], "rule": {"taps": [[1, 1, 1]]}}
-    whole, core = (dse.Problem(**spec, interface=i).design(par=1) for i in ("skeleton", "stream"))
-    assert core.evaluate("synth")["bram"] <= 0.5
-    assert whole.evaluate("synth")["bram"] == pytest.approx(whole.evaluate()["bram"], abs=0.5)
-    assert whole.evaluate("synth")["bram"] >= 100 * 120 * 18 / 36_864

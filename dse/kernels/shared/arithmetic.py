@@ -9,13 +9,13 @@ import numpy as np
 from dse.core.errors import SpecError
 from dse.kernels.shared.jit import formula
 
-MAX_MACS = 2**50  # so that cycles, bytes and a sum over all layers fit in 64 bits
+MAX_MACS = 2**60  # so that cycles and bytes fit in 64 bits
 _WORTH_NARROWING = 1000  # elements
 
 
-def check_macs(macs: int) -> None:
-    if macs > MAX_MACS:
-        raise SpecError(f"has {macs:.2e} MACs; the limit is {MAX_MACS:.2e}")
+def check_macs(macs: int, most: int = MAX_MACS) -> None:
+    if macs > most:
+        raise SpecError(f"has {macs:.2e} MACs; the limit is {most:.2e}")
 
 
 @formula

@@ -9,11 +9,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dse.core.errors import SpecError
 from dse.core.schema import Count, Section, Whole
-from dse.kernels.shared.arithmetic import MAX_MACS, check_macs
+from dse.kernels.shared.arithmetic import check_macs
 
 # A resolved spec lists every layer, and must stay within the size limit of a spec.
 MAX_LAYERS = 4096
 MAX_NAME = 120
+MAX_WORK = 2**50  # so that a sum over all layers fits in 64 bits
 
 
 def _name(value: Any) -> Any:
@@ -39,7 +40,7 @@ class Layer(Section):
     k: Size
     n: Size
     count: Size = 1
-    lowering: Annotated[Whole, Field(le=MAX_MACS)] = 0
+    lowering: Annotated[Whole, Field(le=MAX_WORK)] = 0
 
     @property
     def macs(self) -> int:
@@ -47,7 +48,7 @@ class Layer(Section):
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
-        check_macs(self.macs)
+        check_macs(self.macs, MAX_WORK)
         return self
 
 
