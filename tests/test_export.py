@@ -36,10 +36,12 @@ def test_the_same_design_gives_the_same_bytes(export, tmp_path):
         ("dse_axi_reader.sv", "(m_axi_arready && room)", "(room)", "fails"),  # only under stalls
     ],
 )
-def test_verify_fails_when_the_rtl_is_changed(export, file, old, new, message):
+def test_verify_fails_when_the_rtl_is_changed(export, file, old, new, message, monkeypatch):
     edit(export / "rtl" / file, old, new)
-    with pytest.raises(dse.Mismatch, match=message):
-        dse.verify(export)
+    for worth_two_cores in (0, 10**9):
+        monkeypatch.setattr("dse.export.verilog._WORTH_TWO_CORES", worth_two_cores)
+        with pytest.raises(dse.Mismatch, match=message):
+            dse.verify(export)
 
 
 def test_verify_notices_one_wrong_bit_in_the_golden_output(export):

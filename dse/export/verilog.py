@@ -22,6 +22,7 @@ _TEMPLATES = Path(__file__).parent / "templates" / "verilog"
 _TESTBENCH = ("tb/dut.hpp", "tb/common.hpp", "tb/bench.hpp", "tb/testbench.cpp")
 _SHELL_FILES = {"memory": ("tb/axi_memory.hpp", "tb/host.hpp"), "stream": ()}
 _AMD_SCRIPTS = ("scripts/vivado.tcl", "scripts/package_ip.tcl", "scripts/clock.xdc")
+_WORTH_TWO_CORES = 50_000  # cycles
 _SCOPE = "This simulated the RTL in its testbench. It does not check timing on a device."
 
 
@@ -133,7 +134,9 @@ def verify(folder: Path, manifest: dict[str, Any]) -> Verification:
     )
     program, checks = simulator(rtl, manifest["top"], testbench), []
     folders = [folder / "tb" / "vectors" / case["name"] for case in manifest["cases"]]
-    for case, outcome in zip(manifest["cases"], run_cases(program, folders), strict=True):
+    is_long = sum(case["cycles"] for case in manifest["cases"]) > _WORTH_TWO_CORES
+    outcomes = run_cases(program, folders, in_two=is_long)
+    for case, outcome in zip(manifest["cases"], outcomes, strict=True):
         if outcome.cycles != case["cycles"]:
             cycles = f"{outcome.cycles} cycles, but {case['cycles']} were predicted"
             raise Mismatch(f"{folder}: case {case['name']}: {cycles}")

@@ -3,6 +3,8 @@
 // A case is cut short by a reset. It is then run timed, and again with stalls on every channel.
 // All of memory must end as expected.bin, and the timed run must take the predicted cycles.
 // A case with no prediction is run once, and leaves result.bin and timeline.txt.
+// With TESTBENCH_SKIPS=timed in one process and =stalled in another, two cores share the work.
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -33,6 +35,15 @@ void save(const Outcome &outcome, const fs::path &folder) {
   for (const auto &[start, end] : outcome.writing) timeline << "store " << start << ' ' << end << '\n';
 }
 
+std::string summary(const Outcome &run) {
+  return std::to_string(run.cycles) + " cycles, " + std::to_string(run.bytes_moved) + " bytes";
+}
+
+bool skips(const std::string &runs) {
+  const char *skipped = std::getenv("TESTBENCH_SKIPS");
+  return skipped && runs == skipped;
+}
+
 std::string run_case(Bench &bench, const fs::path &folder) {
   Settings settings;
   std::ifstream lines(folder / "case.txt");
@@ -40,22 +51,27 @@ std::string run_case(Bench &bench, const fs::path &folder) {
   if (!settings.count("time_limit")) fail("case.txt is missing or damaged");
 
   const Bytes memory = read_file(folder / "memory.bin");
-  if (settings.count("cycles")) bench.disturb(settings, memory);
-  const Outcome timed = bench.run(settings, memory, false);
-  if (settings.count("cycles")) {
-    const Bytes expected = read_file(folder / "expected.bin");
+  if (!settings.count("cycles")) {
+    const Outcome outcome = bench.run(settings, memory, false);
+    save(outcome, folder);
+    return summary(outcome);
+  }
+  const Bytes expected = read_file(folder / "expected.bin");
+  bench.disturb(settings, memory);
+  std::string result = "under stalls only";
+  if (!skips("timed")) {
+    const Outcome timed = bench.run(settings, memory, false);
     compare(timed.memory, expected, "");
     if (timed.cycles != settings["cycles"])
       fail(timed.cycles, " cycles, but ", settings["cycles"], " were predicted");
-    for (uint64_t cycles = 0; cycles < kRoughCycles;) {
-      const Outcome stalled = bench.run(settings, memory, true);
-      compare(stalled.memory, expected, " under stalls");
-      cycles += stalled.cycles;
-    }
-  } else {
-    save(timed, folder);
+    result = summary(timed);
   }
-  return std::to_string(timed.cycles) + " cycles, " + std::to_string(timed.bytes_moved) + " bytes";
+  for (uint64_t cycles = 0; cycles < kRoughCycles && !skips("stalled");) {
+    const Outcome stalled = bench.run(settings, memory, true);
+    compare(stalled.memory, expected, " under stalls");
+    cycles += stalled.cycles;
+  }
+  return result;
 }
 
 int main(int count, char **arguments) {
@@ -64,8 +80,8 @@ int main(int count, char **arguments) {
   for (int i = 1; i < count; ++i) {
     const fs::path folder = arguments[i];
     try {
-      const std::string summary = run_case(*bench, folder);
-      std::cout << "PASS " << folder.filename().string() << ": " << summary << std::endl;
+      const std::string result = run_case(*bench, folder);
+      std::cout << "PASS " << folder.filename().string() << ": " << result << std::endl;
     } catch (const std::exception &error) {
       std::cout << "FAIL " << folder.filename().string() << ": " << error.what() << std::endl;
       return 1;
