@@ -17,7 +17,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed $(VENV)-peers/.installed
+bench: $(VENV)/.installed-dev $(VENV)-peers/.installed
 	$(BIN)/pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py --peers $(VENV)-peers/bin/python
 	$(BIN)/python benchmarks/networks.py --peers $(VENV)-peers/bin/python
@@ -27,6 +27,8 @@ bench: $(VENV)/.installed $(VENV)-peers/.installed
 	$(BIN)/python benchmarks/vit.py
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/samplers.py
+	$(BIN)/python benchmarks/differential.py
+	$(BIN)/python benchmarks/mutation.py
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py

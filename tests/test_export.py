@@ -44,6 +44,12 @@ def test_verify_fails_when_the_rtl_is_changed(export, file, old, new, message, m
             dse.verify(export)
 
 
+def test_verify_passes_on_two_cores(export, monkeypatch):
+    alone = dse.verify(export)
+    monkeypatch.setattr("dse.export.verilog._WORTH_TWO_CORES", 0)
+    assert dse.verify(export) == alone
+
+
 def test_verify_notices_one_wrong_bit_in_the_golden_output(export):
     dse.verify(export)
     golden = export / "tb/vectors/workload/expected.bin"

@@ -34,7 +34,8 @@ class Bench : Host {
 
   // Resets the design in the middle of a run. Before the first case, it tries the registers.
   void disturb(const Settings &settings, const Bytes &bytes) {
-    if (!stalled_runs_) {
+    if (!tried_registers_) {
+      tried_registers_ = true;
       check_registers(settings);
       check_limits(settings);
     }
@@ -120,5 +121,6 @@ class Bench : Host {
     }
   }
 
+  bool tried_registers_ = false;
   uint32_t stalled_runs_ = 0;
 };
