@@ -129,7 +129,7 @@ class Problem:
         self.task.need_model("the cloud")
         if self._cloud is None:
             count = min(_CLOUD, self.task.affordable(4 * _CLOUD) // 4)
-            points = self._feasible_points(count, 0, most_drawn=self.task.affordable(32 * _CLOUD))
+            points = self._feasible_points(count, 0, most_drawn=4 * count)
             self._cloud = model_table(self.task, [self.task.space.columns(points)])
         return self._cloud.copy()
 
