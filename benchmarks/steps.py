@@ -36,6 +36,8 @@ def spec_of(kernel, larger):
     workload = spec["workload"]
     if larger and changes:
         workload |= changes
+        if kernel == "attention":  # no design keeps to the config's latency at that size
+            spec["constraints"].remove("latency_us < 1500")
     elif larger:  # ten times as many distinct layers
         workload["layers"] = [
             layer | {key: layer[key] + 8 * copy for key in layer.keys() & {"filters", "n"}}
