@@ -187,7 +187,7 @@ space:                    # a value, a list or a range; one left out keeps its o
         return activity.spells(partial(sim.timing, self._plan(params), self.streams))
 
     def simulate(self, params: Params, inputs: Inputs) -> Run:
-        r, cycles = self.recipe, self._timing(params).cycles
+        r, cycles = self.recipe, sim.timing(self._plan(params), self.streams).cycles
         cells = r.stepped(self.netlist(params).root, r.cells(inputs["x"]), r.steps)
         return Run(r.out.decode(cells), cycles, "sim", partial(self.spells, params))
 
