@@ -177,6 +177,8 @@ def attention():
             f"{first - again:.1f} s on errors and costs, then {problem.size / again / 1e6:.1f} M/s"
         )
         against_verilator(f"  {problem.design()}", problem.design())
+    online = dse.load(CONFIG.with_name("vit_softmax.yaml")).design(normalize="online", lanes=16)
+    against_verilator(f"  {online}", online)
 
 
 def engines():
